@@ -1,0 +1,1 @@
+//! Client library and command line for the SEMAPRAX assurance daemon.

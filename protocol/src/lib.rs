@@ -1,0 +1,1 @@
+//! Wire types, API trait and framing of the SEMAPRAX assurance daemon.

@@ -1,0 +1,1 @@
+//! The SEMAPRAX assurance daemon.

@@ -1,0 +1,1 @@
+//! Internal: files, projects, caches and the gate of the assurance daemon.

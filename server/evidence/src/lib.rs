@@ -1,0 +1,1 @@
+//! Assurance manifests, policy, certificates and attestations for SEMAPRAX.

@@ -1,0 +1,5 @@
+//! The interpreter.
+
+mod outcome;
+
+pub use outcome::{Cause, Failure, Observation, Stop};

@@ -1,0 +1,1 @@
+//! Internal: provisions and supervises solver processes.

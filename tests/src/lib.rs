@@ -1,0 +1,1 @@
+//! Internal: end-to-end tests and benchmarks through the real binaries.
