@@ -1,0 +1,90 @@
+//! `attest`, `verify_attestation` and `verify_receipt`.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{CheckOutcome, Profile};
+
+/// There is no `text` or `overlay`: only files as they are saved can be attested.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct AttestParams {
+    /// A source file, or a project's folder.
+    pub path: String,
+    /// What a relative `path` resolves against.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cwd: Option<String>,
+    /// A profile at least as strict as the one that the daemon is configured with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<Profile>")]
+    pub profile: Option<String>,
+    /// The id of the task that the attestation is bound to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub task: Option<String>,
+}
+
+impl AttestParams {
+    pub fn new(path: impl Into<String>) -> Self {
+        Self {
+            path: path.into(),
+            ..Self::default()
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Attestation {
+    /// The exact text of a signed `cce.proof.v1` envelope.
+    pub document: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct VerifyAttestationParams {
+    /// The exact text to verify.
+    pub document: String,
+    /// The keys to trust and the scope to expect.
+    #[serde(default)]
+    pub context: serde_json::Map<String, serde_json::Value>,
+}
+
+impl VerifyAttestationParams {
+    pub fn new(document: impl Into<String>) -> Self {
+        Self {
+            document: document.into(),
+            ..Self::default()
+        }
+    }
+}
+
+/// Takes a `cce.continuity-receipt.v1` document, and the context of a receipt.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct VerifyReceiptParams(pub VerifyAttestationParams);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct AttestationVerification {
+    /// `INVALID`, `UNVERIFIED`, `INCOMPLETE` or `VALID`.
+    pub verdict: String,
+    pub checks: BTreeMap<String, CheckOutcome>,
+    pub errors: Vec<String>,
+    pub status: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ReceiptVerification {
+    /// `INVALID`, `UNVERIFIED`, `AUTHENTIC_HISTORICAL` or `CURRENT`.
+    pub verdict: String,
+    pub checks: BTreeMap<String, CheckOutcome>,
+    pub errors: Vec<String>,
+    /// What differs from the live state.
+    pub changed: Vec<String>,
+    /// The steps for which the context was lacking.
+    pub skipped: Vec<String>,
+}
