@@ -1,1 +1,13 @@
-//! Internal: provisions and supervises solver processes.
+//! Internal: provisions and supervises solver processes. It knows SMT-LIB and no SEMAPRAX.
+//!
+//! Every call here blocks its thread, and none needs a tokio runtime around it.
+
+pub mod kernel;
+pub mod locate;
+mod pool;
+pub mod process;
+pub mod provision;
+
+pub use locate::{Identity, NotProvisioned};
+pub use pool::{Answer, ClientId, Config, Error, Pool, Query, Stats};
+pub use tokio_util::sync::CancellationToken;

@@ -1,0 +1,1 @@
+//! Independent checkers of a whole certificate, each run in a fresh process.
