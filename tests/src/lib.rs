@@ -1,1 +1,31 @@
-//! Internal: end-to-end tests and benchmarks through the real binaries.
+//! Internal: drives the real binaries, for the end-to-end tests and the benchmark.
+//!
+//! Everything here panics on failure, as a test should.
+
+mod connection;
+mod daemon;
+mod prover;
+mod random;
+mod sandbox;
+pub mod tools;
+
+use std::time::{Duration, Instant};
+
+pub use connection::{Connection, RpcError};
+pub use daemon::{Daemon, children_of, is_running};
+pub use prover::PooledSolver;
+pub use random::Random;
+pub use sandbox::{Run, Sandbox};
+
+/// How long a test waits before it calls something hung. It is no measure of speed.
+pub const PATIENCE: Duration = Duration::from_secs(300);
+
+/// Polls until `condition` holds.
+#[track_caller]
+pub fn eventually(what: &str, mut condition: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !condition() {
+        assert!(started.elapsed() < PATIENCE, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}

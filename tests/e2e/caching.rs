@@ -1,0 +1,1 @@
+//! A warm daemon answers as a fresh one does, and asks the solver less.

@@ -1,0 +1,1 @@
+//! Exporting certificates, and verifying true and forged ones.

@@ -1,0 +1,1 @@
+//! Telling a weakened contract from an honest refactor.

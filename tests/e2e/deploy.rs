@@ -1,0 +1,1 @@
+//! The release archive, the systemd units and the examples.

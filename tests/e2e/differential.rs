@@ -1,0 +1,1 @@
+//! The prover and the Wasm module against the interpreter, on generated programs.

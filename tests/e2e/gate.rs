@@ -1,0 +1,1 @@
+//! `check`, the manifest and the policies.

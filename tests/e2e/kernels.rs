@@ -1,0 +1,1 @@
+//! cvc5 and Lean as second opinions.

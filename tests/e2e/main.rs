@@ -1,0 +1,20 @@
+//! End-to-end tests. They form one binary, since linking is most of the cost of building one.
+
+mod attestation;
+mod caching;
+mod certificates;
+mod cli;
+mod compare;
+mod deploy;
+mod differential;
+mod editors;
+mod gate;
+mod kernels;
+mod mcp;
+mod projects;
+mod reliability;
+mod reports;
+mod solver_faults;
+mod solver_pool;
+mod transport;
+mod verdicts;

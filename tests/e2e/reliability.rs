@@ -1,0 +1,1 @@
+//! Signals, start-up races, access and the soak.

@@ -1,0 +1,1 @@
+//! SARIF, JUnit, GitHub and HTML reports.

@@ -1,0 +1,1 @@
+//! A broken solver never yields a proof, and never stops the daemon.

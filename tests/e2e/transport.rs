@@ -1,0 +1,1 @@
+//! JSON-RPC on both transports, and its limits.

@@ -1,0 +1,1 @@
+//! Functions with the truth about their contracts.
