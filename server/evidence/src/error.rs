@@ -35,6 +35,8 @@ tokens! {
         CertificateDrift = "SPX-Z107",
         BadPolicyInput = "SPX-Z601",
         ReportTooLarge = "SPX-Z602",
+        /// What was to be signed is no well-formed attestation.
+        NotAttestable = "SPX-Z701",
     }
 }
 

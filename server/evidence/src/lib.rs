@@ -23,6 +23,7 @@
 #[macro_use]
 mod token;
 
+pub mod attestation;
 pub mod certificate;
 pub mod delta;
 pub mod digest;
@@ -33,6 +34,8 @@ mod error;
 mod json;
 mod lattice;
 mod outcome;
+#[cfg(test)]
+mod proofs;
 mod reader;
 mod wrapper;
 

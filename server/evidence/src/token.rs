@@ -4,7 +4,7 @@ macro_rules! tokens {
         $($(#[$variant_meta:meta])* $variant:ident = $token:literal,)+
     }) => {
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
         $visibility enum $name {
             $($(#[$variant_meta])* #[serde(rename = $token)] $variant,)+
         }

@@ -1,0 +1,191 @@
+//! How one run of the SEMAPRAX gate is written into an envelope, and what can be demanded of it.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::ijson::{Json, canonical_value};
+use super::sufficiency::Report;
+use super::{Fault, Unsigned, require};
+use crate::policy::Profile;
+use crate::{Code, Error, digest};
+
+/// The name of the envelope's one required verifier.
+const VERIFIER: &str = "semaprax-check";
+
+/// The name of the subject that is the check report. Every other subject is a file.
+const REPORT: &str = "semaprax:report";
+
+/// What the issuer saw when it ran the gate.
+#[derive(Clone, Debug)]
+pub struct GateRun<'a> {
+    /// Random, for the envelope's id.
+    pub nonce: [u8; 12],
+    /// `YYYY-MM-DDTHH:MM:SS.ffffffZ`.
+    pub started_at: &'a str,
+    pub finished_at: &'a str,
+    pub tenant: &'a str,
+    pub project: &'a str,
+    pub task: Option<&'a str>,
+    pub definition: Definition<'a>,
+    /// Every file that the gate read.
+    pub files: Vec<Named>,
+    /// The exact text of the check report.
+    pub report: &'a str,
+    /// An object of the report's counts.
+    pub counts: Value,
+    pub outcome: GateOutcome,
+}
+
+/// What passing means. Its digest changes with any of this, and with nothing else.
+#[derive(Clone, Debug)]
+pub struct Definition<'a> {
+    pub profile: Profile,
+    /// The `[target.NAME]` table that applied.
+    pub target: Option<&'a str>,
+    pub timeout_seconds: u64,
+    /// An object of the prover's budgets.
+    pub budgets: Value,
+    /// An object of the tools' versions.
+    pub versions: Value,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Named {
+    pub name: String,
+    /// As [`digest::plain`] gives it.
+    pub digest: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GateOutcome {
+    Passed,
+    Failed,
+    /// The gate could not do its job.
+    Inconclusive,
+}
+
+impl GateRun<'_> {
+    pub fn into_envelope(mut self) -> Result<Unsigned, Error> {
+        let (result, exit_code, decision) = match self.outcome {
+            GateOutcome::Passed => ("passed", 0, "allow"),
+            GateOutcome::Failed => ("failed", 1, "deny"),
+            GateOutcome::Inconclusive => ("inconclusive", 2, "deny"),
+        };
+        let definition = self.definition.to_value();
+        let definition_text = canonical_value(&definition).map_err(Code::NotAttestable.error())?;
+        let report_digest = digest::plain(self.report.as_bytes());
+        self.files.sort();
+        self.files.push(Named {
+            name: REPORT.into(),
+            digest: report_digest.clone(),
+        });
+        let nonce = hex::encode(self.nonce);
+        let body = json!({
+            "proof_id": format!("prf_{nonce}"),
+            "created_at": self.finished_at,
+            "tenant_id": self.tenant,
+            "project_id": self.project,
+            "action_id": format!("act_{nonce}"),
+            "subject": self.files,
+            "action_intent": { "type": "ci_gate", "statement": "Apply the SEMAPRAX assurance gate", "requirement_ids": [] },
+            "actor": { "kind": "daemon", "name": "semaprax-server" },
+            "environment": {},
+            "inputs": [],
+            "execution": [{
+                "tool": VERIFIER,
+                "started_at": self.started_at,
+                "exit_code": exit_code,
+                "command_digest": null,
+                "output_digest": report_digest,
+            }],
+            "verifications": [{
+                "verifier": VERIFIER,
+                "result": result,
+                "source": "executed",
+                "pinned": true,
+                "definition_digest": digest::plain(definition_text.as_bytes()),
+                "output_digest": report_digest,
+                "exit_code": exit_code,
+                "coverage": self.counts,
+                "observed": { "definition": definition },
+            }],
+            "policy_decision": { "decision": decision },
+            "continuity_links": { "task_ids": self.task.as_slice() },
+            "evidence_context": { "policy_pinned": [VERIFIER] },
+        });
+        Unsigned::new(body, &[VERIFIER])
+    }
+}
+
+impl Definition<'_> {
+    fn to_value(&self) -> Value {
+        json!({
+            "schema": "cce.verifier-definition.v1",
+            "name": VERIFIER,
+            "kind": "command",
+            "network": "restricted",
+            "command": "semaprax-client check",
+            "expect_fail_command": null,
+            "expected_properties": {
+                "profile": self.profile,
+                "target": self.target,
+                "budgets": self.budgets,
+                "versions": self.versions,
+            },
+            "timeout_seconds": self.timeout_seconds,
+            "artifacts": [],
+            "required": true,
+            "pinned": true,
+            "isolate_sys_path": false,
+            "allow_user_site": false,
+        })
+    }
+}
+
+pub(super) fn demand_profile(envelope: &Json, least: Profile) -> Result<(), Fault> {
+    let met = every_run(envelope, |run| {
+        let definition = &run["observed"]["definition"];
+        let profile = Profile::from_token(definition["expected_properties"]["profile"].text());
+        definition.digest() == run["definition_digest"].text()
+            && profile.is_some_and(|profile| !least.is_stricter_than(profile))
+    });
+    require(
+        met,
+        "E_PROFILE",
+        &format!("the gate did not run under `{least}` or a stricter profile"),
+    )
+}
+
+pub(super) fn demand_definition(envelope: &Json, digest: &str) -> Result<(), Fault> {
+    let met = every_run(envelope, |run| {
+        run["definition_digest"].as_str() == Some(digest)
+    });
+    require(
+        met,
+        "E_DEFINITION",
+        "the gate did not run with the expected definition",
+    )
+}
+
+/// Whether the status depends on the gate, which ran, and each time in a way that `test` accepts.
+fn every_run(envelope: &Json, test: impl Fn(&Json) -> bool) -> bool {
+    let is_run = |verification: &&Json| {
+        matches!(
+            Report::read(verification),
+            Report {
+                verifier: VERIFIER,
+                outcome: Some(_)
+            }
+        )
+    };
+    let mut runs = envelope["verifications"]
+        .items()
+        .iter()
+        .filter(is_run)
+        .peekable();
+    envelope["verification_summary"]["required"]
+        .texts()
+        .any(|name| name == VERIFIER)
+        && runs.peek().is_some()
+        && runs.all(test)
+}
