@@ -24,6 +24,10 @@ pub struct Pool(Arc<Shared>);
 pub struct Config {
     /// The `--z3` flag.
     pub z3: Option<PathBuf>,
+    /// The `--cvc5` flag.
+    pub cvc5: Option<PathBuf>,
+    /// The `--lean` flag.
+    pub lean: Option<PathBuf>,
     pub workers: usize,
     /// The wall-clock backstop of one query. Time spent waiting for a worker does not count.
     pub timeout: Duration,
@@ -35,6 +39,8 @@ impl Default for Config {
     fn default() -> Self {
         Self {
             z3: None,
+            cvc5: None,
+            lean: None,
             workers: std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8)),
             timeout: Duration::from_secs(20),
             memory_mib: 2048,
