@@ -3,8 +3,11 @@
 //! Everything a result can depend on is addressed by index, and positions are kept beside it, so a
 //! [`Function::fingerprint`] and an [`ExprId`] survive any edit that leaves the function's meaning alone.
 
+mod query;
+
 use std::sync::Arc;
 
+pub use self::query::applied;
 pub use crate::builtin::Builtin;
 
 /// Byte offsets into one module's source, exactly as it was saved.
@@ -267,6 +270,8 @@ pub struct Local {
 pub struct Expr {
     pub kind: ExprKind,
     pub ty: Ty,
+    /// Moves an owner out of a local that is not read again, so the value may be updated in place.
+    pub is_move: bool,
     pub span: Span,
 }
 
@@ -386,7 +391,10 @@ pub struct Loop {
 pub enum LoopHead {
     While(ExprId),
     /// Visits a `Vec` or slice by ascending index. `sequence` is evaluated once.
-    For { item: LocalId, sequence: ExprId },
+    For {
+        item: LocalId,
+        sequence: ExprId,
+    },
 }
 
 #[derive(Debug)]
