@@ -1,5 +1,293 @@
-//! The interpreter.
+//! The interpreter. It judges every counterexample, so it shares no arithmetic with the prover.
 
+mod arithmetic;
+mod builtin;
+mod control;
+mod eval;
+mod host;
 mod outcome;
+mod sequence;
+mod text;
 
+pub use host::Host;
 pub use outcome::{Cause, Failure, Observation, Stop};
+
+use crate::hir::{Clause, ExprId, FuncId, Function, FunctionKind, LocalId, Program};
+use crate::value::Value;
+
+/// Runs functions of one program. It is cheap to make, and cheaper still to use again.
+pub struct Machine<'p> {
+    /// With none, output is dropped and reading input is [`Stop::Io`].
+    pub host: Option<Host>,
+    program: &'p Program,
+    budget: u64,
+    steps_left: u64,
+    /// The locals of every live frame, and above them the arguments of a call being made.
+    stack: Vec<Value>,
+    frames: u32,
+    nesting: u32,
+    /// What a pending [`Exit::Return`] carries.
+    returned: Value,
+    /// `None` and then each `Some` of `Option<u8>`, made on first use: scans ask for one a byte.
+    byte_options: Vec<Option<Value>>,
+}
+
+/// The language's limit on live frames.
+const MAX_FRAMES: u32 = 256;
+/// Our limit on expressions under evaluation, over all frames. It bounds the native stack.
+const MAX_NESTING: u32 = 64 * MAX_FRAMES;
+/// One step pays for this many bytes read or allocated, so the budget bounds memory too.
+const BYTES_PER_STEP: usize = 32;
+
+/// Why an expression gave no value.
+enum Exit {
+    Break,
+    Continue,
+    Return,
+    /// The trace of a failure grows innermost first while it unwinds.
+    Stop(Box<Stop>),
+}
+
+type Flow<T> = Result<T, Exit>;
+
+struct Frame<'p> {
+    id: FuncId,
+    function: &'p Function,
+    base: usize,
+    /// False inside clauses, which must leave the parameters and `result` for those after them.
+    moves: bool,
+}
+
+impl<'p> Machine<'p> {
+    /// `steps` is the budget of each call below. Work on long values is charged by length.
+    pub fn new(program: &'p Program, steps: u64) -> Self {
+        Self {
+            host: None,
+            program,
+            budget: steps,
+            steps_left: steps,
+            stack: Vec::new(),
+            frames: 0,
+            nesting: 0,
+            returned: Value::Unit,
+            byte_options: Vec::new(),
+        }
+    }
+
+    /// By the last call.
+    pub fn steps_used(&self) -> u64 {
+        self.budget - self.steps_left
+    }
+
+    /// A real run: a false clause of the function itself is a failure like any other.
+    pub fn call(&mut self, function: FuncId, args: &[Value]) -> Result<Value, Stop> {
+        let written = self.host.as_ref().map(Host::written);
+        let outcome = self
+            .start(function, args)
+            .and_then(|frame| self.run(&frame));
+        if let (Err(_), Some(host), Some(written)) = (&outcome, &mut self.host, written) {
+            host.discard_since(written);
+        }
+        outcome.map_err(|exit| exit.into_stop(function))
+    }
+
+    pub fn observe(&mut self, function: FuncId, args: &[Value]) -> Observation {
+        self.try_observe(function, args)
+            .unwrap_or_else(|exit| Observation::Stopped(exit.into_stop(function)))
+    }
+
+    /// The first `requires` clause that is false.
+    pub fn check_requires(
+        &mut self,
+        function: FuncId,
+        args: &[Value],
+    ) -> Result<Option<usize>, Stop> {
+        self.start(function, args)
+            .and_then(|frame| self.first_false(&frame, &frame.function.requires))
+            .map_err(|exit| exit.into_stop(function))
+    }
+
+    /// Each `ensures` clause taken alone, as if the body had given `result`.
+    pub fn check_ensures(
+        &mut self,
+        function: FuncId,
+        args: &[Value],
+        result: &Value,
+    ) -> Vec<Result<bool, Stop>> {
+        match self.start(function, args) {
+            Ok(frame) => self.each_ensures(&frame, result),
+            Err(exit) => {
+                vec![Err(exit.into_stop(function)); self.program.function(function).ensures.len()]
+            }
+        }
+    }
+
+    fn try_observe(&mut self, function: FuncId, args: &[Value]) -> Flow<Observation> {
+        let frame = self.start(function, args)?;
+        if let Some(clause) = self.first_false(&frame, &frame.function.requires)? {
+            return Ok(Observation::Rejected(clause));
+        }
+        let value = self.body(&frame)?;
+        let ensures = self.each_ensures(&frame, &value);
+        Ok(Observation::Returned { value, ensures })
+    }
+
+    fn each_ensures(&mut self, frame: &Frame<'p>, result: &Value) -> Vec<Result<bool, Stop>> {
+        *self.local(frame, frame.function.result) = result.clone();
+        let clauses = frame.function.ensures.iter();
+        clauses
+            .map(|clause| {
+                self.boolean(frame, clause.expr)
+                    .map_err(|exit| exit.into_stop(frame.id))
+            })
+            .collect()
+    }
+
+    fn start(&mut self, function: FuncId, args: &[Value]) -> Flow<Frame<'p>> {
+        self.steps_left = self.budget;
+        self.frames = 1;
+        self.stack.clear();
+        self.stack.extend_from_slice(args);
+        self.enter(function, 0)
+    }
+
+    /// Makes a frame of the arguments that lie on the stack from `base`.
+    fn enter(&mut self, id: FuncId, base: usize) -> Flow<Frame<'p>> {
+        let function = self.program.function(id);
+        if function.gap.is_some()
+            || function.kind == FunctionKind::Import
+            || self.stack.len() - base != function.param_count
+        {
+            return Err(Stop::Unsupported(id).into());
+        }
+        self.spend(function.locals.len() as u64)?;
+        self.stack.resize(base + function.locals.len(), Value::Unit);
+        Ok(Frame {
+            id,
+            function,
+            base,
+            moves: false,
+        })
+    }
+
+    fn run(&mut self, frame: &Frame<'p>) -> Flow<Value> {
+        let function = frame.function;
+        self.require(frame)?;
+        let value = self.body(frame)?;
+        if function.ensures.is_empty() {
+            return Ok(value);
+        }
+        *self.local(frame, function.result) = value.clone();
+        match self.first_false(frame, &function.ensures)? {
+            Some(index) => Err(frame.fail(function.ensures[index].expr, Cause::Ensures(index))),
+            None => Ok(value),
+        }
+    }
+
+    fn require(&mut self, frame: &Frame<'p>) -> Flow<()> {
+        let Some(index) = self.first_false(frame, &frame.function.requires)? else {
+            return Ok(());
+        };
+        let cause = match frame.function.kind {
+            FunctionKind::Invariant(_) => Cause::Invariant(index),
+            _ => Cause::Requires(index),
+        };
+        Err(frame.fail(frame.function.requires[index].expr, cause))
+    }
+
+    fn first_false(&mut self, frame: &Frame<'p>, clauses: &[Clause]) -> Flow<Option<usize>> {
+        for (index, clause) in clauses.iter().enumerate() {
+            match self.boolean(frame, clause.expr) {
+                Ok(true) => {}
+                Ok(false) => return Ok(Some(index)),
+                Err(exit) => return Err(exit.within(frame)),
+            }
+        }
+        Ok(None)
+    }
+
+    fn body(&mut self, frame: &Frame<'p>) -> Flow<Value> {
+        match self.eval(
+            &Frame {
+                moves: true,
+                ..*frame
+            },
+            frame.function.body,
+        ) {
+            Err(Exit::Return) => Ok(std::mem::replace(&mut self.returned, Value::Unit)),
+            outcome => outcome.map_err(|exit| exit.within(frame)),
+        }
+    }
+
+    #[inline]
+    fn local(&mut self, frame: &Frame<'p>, local: LocalId) -> &mut Value {
+        &mut self.stack[frame.base + local.index()]
+    }
+
+    #[inline]
+    fn spend(&mut self, steps: u64) -> Flow<()> {
+        if steps > self.steps_left {
+            self.steps_left = 0;
+            return Err(Stop::Steps.into());
+        }
+        self.steps_left -= steps;
+        Ok(())
+    }
+
+    fn spend_bytes(&mut self, bytes: usize) -> Flow<()> {
+        self.spend((bytes / BYTES_PER_STEP) as u64)
+    }
+}
+
+impl Frame<'_> {
+    #[cold]
+    fn fail(&self, at: ExprId, cause: Cause) -> Exit {
+        Stop::Failure(Failure {
+            cause,
+            trace: vec![(self.id, at)],
+        })
+        .into()
+    }
+
+    /// A value was not of its expression's type, which only an ill-typed argument can bring about.
+    #[cold]
+    fn ill_typed(&self) -> Exit {
+        Stop::Unsupported(self.id).into()
+    }
+}
+
+impl Exit {
+    /// No jump may leave a frame.
+    fn within(self, frame: &Frame<'_>) -> Self {
+        match self {
+            Self::Stop(_) => self,
+            _ => frame.ill_typed(),
+        }
+    }
+
+    fn called_from(mut self, frame: &Frame<'_>, at: ExprId) -> Self {
+        if let Self::Stop(stop) = &mut self
+            && let Stop::Failure(failure) = &mut **stop
+        {
+            failure.trace.push((frame.id, at));
+        }
+        self
+    }
+
+    fn into_stop(self, entry: FuncId) -> Stop {
+        let Self::Stop(mut stop) = self else {
+            return Stop::Unsupported(entry);
+        };
+        if let Stop::Failure(failure) = &mut *stop {
+            failure.trace.reverse();
+        }
+        *stop
+    }
+}
+
+impl From<Stop> for Exit {
+    #[cold]
+    fn from(stop: Stop) -> Self {
+        Self::Stop(Box::new(stop))
+    }
+}

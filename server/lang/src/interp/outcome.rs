@@ -22,7 +22,7 @@ pub enum Observation {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Stop {
     Failure(Failure),
-    /// More than 256 frames.
+    /// More than 256 frames, or a value or an output larger than its capacity.
     Depth,
     /// The step budget ran out.
     Steps,

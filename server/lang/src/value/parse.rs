@@ -1,0 +1,329 @@
+//! Source syntax to values. The type leads, so the limits on literals in a program do not apply.
+
+use std::sync::Arc;
+
+use super::{MAX_BYTES, MAX_VEC_CAPACITY, Value};
+use crate::hir::{AdtId, AdtKind, IntTy, Program, Scalar, Span, Ty};
+use crate::syntax::ast::{ExprKind, Literal};
+use crate::syntax::lexer::{Token, lex};
+use crate::syntax::{MAX_SOURCE_BYTES, parse_expression};
+
+/// Reads all that [`super::render`] writes. A number's suffix and type arguments may be left out.
+/// No record invariant is run.
+pub fn parse(program: &Program, ty: Ty, text: &str) -> Result<Value, String> {
+    if text.len() > MAX_SOURCE_BYTES {
+        return Err("a value is written in at most 16 MiB".to_owned());
+    }
+    let tokens = lex(
+        text,
+        Span {
+            start: 0,
+            end: text.len() as u32,
+        },
+    )
+    .tokens;
+    let mut reader = Reader {
+        program,
+        text,
+        tokens: &tokens,
+    };
+    let value = reader.value(ty)?;
+    if reader.peek().is_empty() {
+        Ok(value)
+    } else {
+        reader.expected("the end of the value")
+    }
+}
+
+type Parsed<T> = Result<T, String>;
+
+struct Reader<'a> {
+    program: &'a Program,
+    text: &'a str,
+    tokens: &'a [Token],
+}
+
+impl<'a> Reader<'a> {
+    fn value(&mut self, ty: Ty) -> Parsed<Value> {
+        let scalar = match (ty, self.literal()) {
+            (Ty::Scalar(Scalar::Int(int)), _) => return self.integer(int).map(Value::Int),
+            (Ty::Scalar(Scalar::F32), _) => {
+                return self.float("f32").map(|value| Value::F32(value as f32));
+            }
+            (Ty::Scalar(Scalar::F64), _) => return self.float("f64").map(Value::F64),
+            (Ty::Slice | Ty::Bytes | Ty::Array(_), _) => return self.bytes(ty),
+            (Ty::Vec(item), _) => return self.vector(item),
+            (Ty::Adt(id), _) => return self.adt(id),
+            (Ty::Scalar(Scalar::Bool), Some(Literal::Bool(value))) => Value::Bool(value),
+            (Ty::Scalar(Scalar::Char), Some(Literal::Char(value))) => Value::Char(value),
+            (Ty::String | Ty::Str, Some(Literal::String(text) | Literal::Str(text))) => {
+                Value::Text(Arc::from(&*text))
+            }
+            (Ty::Unit, _) if self.peek() == "unit" => Value::Unit,
+            (Ty::Scalar(Scalar::Bool), _) => return self.expected("`true` or `false`"),
+            (Ty::Scalar(Scalar::Char), _) => return self.expected("a character in single quotes"),
+            (Ty::String | Ty::Str, _) => return self.expected("text in double quotes"),
+            _ => return Err("a value of this type cannot be written down".to_owned()),
+        };
+        self.next();
+        Ok(scalar)
+    }
+
+    fn literal(&self) -> Option<Literal> {
+        match parse_expression(self.peek())?.kind {
+            ExprKind::Literal(literal) => Some(literal),
+            _ => None,
+        }
+    }
+
+    fn integer(&mut self, ty: IntTy) -> Parsed<i128> {
+        let sign = if self.eat("-") { "-" } else { "" };
+        let digits = self.peek().strip_suffix(ty.suffix()).unwrap_or(self.peek());
+        if digits.is_empty() || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+            return self.expected(&format!("a number of type `{}`", ty.name()));
+        }
+        let value = digits
+            .parse::<i128>()
+            .ok()
+            .map(|value| if sign.is_empty() { value } else { -value });
+        let Some(value) = value.filter(|&value| ty.contains(value)) else {
+            return Err(format!(
+                "`{sign}{}` is outside `{}`, which holds {} to {}",
+                shortened(digits),
+                ty.name(),
+                ty.min(),
+                ty.max()
+            ));
+        };
+        self.next();
+        Ok(value)
+    }
+
+    /// An `f32` is rounded at its own width and then widened, which is exact.
+    fn float(&mut self, suffix: &str) -> Parsed<f64> {
+        let negative = self.eat("-");
+        let mut value = self.magnitude(suffix)?;
+        if self.eat("/") {
+            if self.magnitude(suffix)? != 0.0 {
+                return Err(
+                    "only a division by `0.0` is a value: it writes a NaN or an infinity"
+                        .to_owned(),
+                );
+            }
+            value = if value == 0.0 {
+                f64::NAN
+            } else {
+                f64::INFINITY
+            };
+        }
+        Ok(if negative { -value } else { value })
+    }
+
+    fn magnitude(&mut self, suffix: &str) -> Parsed<f64> {
+        let digits = self.peek().strip_suffix(suffix).unwrap_or(self.peek());
+        let value = if suffix == "f32" {
+            digits.parse::<f32>().map(f64::from)
+        } else {
+            digits.parse()
+        };
+        let Some(value) = value.ok().filter(|value| value.is_finite()) else {
+            return self.expected(&format!("a finite number of type `{suffix}`"));
+        };
+        self.next();
+        Ok(value)
+    }
+
+    fn bytes(&mut self, ty: Ty) -> Parsed<Value> {
+        self.expect("[")?;
+        let bytes = if self.ahead(1) == ";" {
+            let byte = self.integer(IntTy::U8)? as u8;
+            self.next();
+            let count = self.count(MAX_BYTES)?;
+            self.expect("]")?;
+            vec![byte; count]
+        } else {
+            self.list("]", |reader| Ok(reader.integer(IntTy::U8)? as u8))?
+        };
+        match ty {
+            Ty::Array(length) if bytes.len() != length as usize => {
+                Err(format!("expected {length} bytes, found {}", bytes.len()))
+            }
+            Ty::Bytes if bytes.len() > MAX_BYTES => {
+                Err(format!("a `Bytes` holds at most {MAX_BYTES} bytes"))
+            }
+            _ => Ok(Value::Bytes(Arc::new(bytes))),
+        }
+    }
+
+    fn vector(&mut self, item: Scalar) -> Parsed<Value> {
+        let reserves = self.opens("vec_reserve_exact", item)?;
+        let (items, mut capacity) = if self.opens("vec_with_capacity", item)? {
+            let capacity = self.count(MAX_VEC_CAPACITY)?;
+            self.expect(")")?;
+            (Vec::new(), capacity)
+        } else if self.opens("vec_of", item)? {
+            (self.list(")", |reader| reader.value(Ty::Scalar(item)))?, 0)
+        } else {
+            return self.expected(&format!("a vector such as `vec_of<{}>(…)`", item.name()));
+        };
+        capacity = capacity.max(items.len());
+        if reserves {
+            self.expect(",")?;
+            capacity = capacity.max(items.len() + self.count(MAX_VEC_CAPACITY)?);
+            self.expect(")")?;
+        }
+        if capacity > MAX_VEC_CAPACITY {
+            return Err(format!("a vector's capacity is at most {MAX_VEC_CAPACITY}"));
+        }
+        Ok(Value::Vec {
+            items: Arc::new(items),
+            capacity,
+        })
+    }
+
+    /// Reads `name<item>(` if it comes next.
+    fn opens(&mut self, name: &str, item: Scalar) -> Parsed<bool> {
+        if !self.eat(name) {
+            return Ok(false);
+        }
+        self.type_args(&format!("<{}>", item.name()))?;
+        self.expect("(").map(|()| true)
+    }
+
+    fn count(&mut self, most: usize) -> Parsed<usize> {
+        let count = self.integer(IntTy::Usize)?;
+        usize::try_from(count)
+            .ok()
+            .filter(|&count| count <= most)
+            .ok_or_else(|| format!("{count} items are too many: the limit is {most}"))
+    }
+
+    fn adt(&mut self, id: AdtId) -> Parsed<Value> {
+        let adt = self.program.adt(id);
+        self.expect(&adt.name)?;
+        self.type_args(&self.program.type_name(Ty::Adt(id))[adt.name.len()..])?;
+        let mut index = 0;
+        if adt.kind == AdtKind::Variant {
+            self.expect("::")?;
+            index = self.one_of(
+                adt.cases.iter().map(|case| case.name.as_str()),
+                &format!("a case of `{}`", adt.name),
+            )?;
+        }
+        let declared = adt.cases.get(index).map_or(&[][..], |case| &case.fields);
+        let mut fields = vec![None; declared.len()];
+        if self.eat("{") {
+            self.list("}", |reader| {
+                let at = reader.one_of(
+                    declared.iter().map(|field| field.name.as_str()),
+                    &format!("a field of `{}`", adt.name),
+                )?;
+                reader.expect(":")?;
+                match fields[at].replace(reader.value(declared[at].ty)?) {
+                    Some(_) => Err(format!("the field `{}` is given twice", declared[at].name)),
+                    None => Ok(()),
+                }
+            })?;
+        }
+        let fields = fields.into_iter().zip(declared).map(|(value, field)| {
+            value.ok_or_else(|| format!("the field `{}` is missing", field.name))
+        });
+        Ok(Value::Adt {
+            case: index as u32,
+            fields: Arc::new(fields.collect::<Parsed<_>>()?),
+        })
+    }
+
+    /// Type arguments that are written must be these.
+    fn type_args(&mut self, spelled: &str) -> Parsed<()> {
+        if self.peek() != "<" {
+            return Ok(());
+        }
+        let wanted = lex(
+            spelled,
+            Span {
+                start: 0,
+                end: spelled.len() as u32,
+            },
+        )
+        .tokens;
+        wanted
+            .iter()
+            .map(|token| &spelled[token.span.range()])
+            .filter(|word| !word.is_empty())
+            .try_for_each(|word| self.expect(word))
+    }
+
+    fn one_of<'n>(
+        &mut self,
+        mut names: impl Iterator<Item = &'n str>,
+        what: &str,
+    ) -> Parsed<usize> {
+        let Some(index) = names.position(|name| name == self.peek()) else {
+            return self.expected(what);
+        };
+        self.next();
+        Ok(index)
+    }
+
+    fn list<T>(
+        &mut self,
+        close: &str,
+        mut item: impl FnMut(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Vec<T>> {
+        let mut items = Vec::new();
+        while !self.eat(close) {
+            items.push(item(self)?);
+            if !self.eat(",") && self.peek() != close {
+                return self.expected(&format!("`,` or `{close}`"));
+            }
+        }
+        Ok(items)
+    }
+
+    /// Empty at the end.
+    fn ahead(&self, by: usize) -> &'a str {
+        self.tokens
+            .get(by)
+            .map_or("", |token| &self.text[token.span.range()])
+    }
+
+    fn peek(&self) -> &'a str {
+        self.ahead(0)
+    }
+
+    fn next(&mut self) {
+        self.tokens = self.tokens.get(1..).unwrap_or_default();
+    }
+
+    fn eat(&mut self, word: &str) -> bool {
+        let found = self.peek() == word;
+        if found {
+            self.next();
+        }
+        found
+    }
+
+    fn expect(&mut self, word: &str) -> Parsed<()> {
+        if self.eat(word) {
+            Ok(())
+        } else {
+            self.expected(&format!("`{word}`"))
+        }
+    }
+
+    fn expected<T>(&self, what: &str) -> Parsed<T> {
+        Err(match self.peek() {
+            "" => format!("expected {what}, found nothing"),
+            found => format!("expected {what}, found `{}`", shortened(found)),
+        })
+    }
+}
+
+fn shortened(text: &str) -> String {
+    const SHOWN: usize = 48;
+    match text.char_indices().nth(SHOWN) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
