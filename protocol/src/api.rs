@@ -104,6 +104,8 @@ methods! {
     attest = "attest" (AttestParams) -> Attestation;
     "Verify a `cce.proof.v1` envelope."
     verify_attestation = "verify_attestation" (VerifyAttestationParams) -> AttestationVerification;
+    "Verify many `cce.proof.v1` envelopes, and whether a source is still the attested one."
+    verify_attestations = "verify_attestations" (VerifyAttestationsParams) -> AttestationVerifications;
     "Verify a `cce.continuity-receipt.v1` receipt."
     verify_receipt = "verify_receipt" (VerifyReceiptParams) -> ReceiptVerification;
     "Report the version, the solver, and the counts of the pool and cache."

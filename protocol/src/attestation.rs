@@ -1,11 +1,11 @@
-//! `attest`, `verify_attestation` and `verify_receipt`.
+//! `attest`, and the methods that verify envelopes and receipts.
 
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{CheckOutcome, Profile};
+use crate::{CheckOutcome, OptionalSource, Profile};
 
 /// There is no `text` or `overlay`: only files as they are saved can be attested.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -35,10 +35,13 @@ impl AttestParams {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Attestation {
     /// The exact text of a signed `cce.proof.v1` envelope.
     pub document: String,
+    /// The exact text of the check report, whose digest is the subject `semaprax:report`.
+    pub report: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -61,6 +64,28 @@ impl VerifyAttestationParams {
     }
 }
 
+/// Many envelopes, held to one context.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct VerifyAttestationsParams {
+    /// The exact text of each.
+    pub documents: Vec<String>,
+    /// The keys to trust and the scope to expect.
+    #[serde(default)]
+    pub context: serde_json::Map<String, serde_json::Value>,
+    /// With a `path`, the files that the gate would read for it must be the attested ones.
+    #[serde(flatten)]
+    pub source: OptionalSource,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct AttestationVerifications {
+    /// One for each document, in their order.
+    pub results: Vec<AttestationVerification>,
+}
+
 /// Takes a `cce.continuity-receipt.v1` document, and the context of a receipt.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
@@ -73,6 +98,9 @@ pub struct AttestationVerification {
     pub verdict: String,
     pub checks: BTreeMap<String, CheckOutcome>,
     pub errors: Vec<String>,
+    /// One sentence for each error.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub details: Vec<String>,
     pub status: Option<String>,
 }
 
@@ -83,6 +111,9 @@ pub struct ReceiptVerification {
     pub verdict: String,
     pub checks: BTreeMap<String, CheckOutcome>,
     pub errors: Vec<String>,
+    /// One sentence for each error.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub details: Vec<String>,
     /// What differs from the live state.
     pub changed: Vec<String>,
     /// The steps for which the context was lacking.

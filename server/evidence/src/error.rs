@@ -36,7 +36,7 @@ tokens! {
         BadPolicyInput = "SPX-Z601",
         ReportTooLarge = "SPX-Z602",
         /// What was to be signed is no well-formed attestation.
-        NotAttestable = "SPX-Z701",
+        NotAttestable = "SPX-Z801",
     }
 }
 

@@ -1,7 +1,139 @@
-//! `mcp`.
+//! `mcp`: the daemon's methods as tools of the Model Context Protocol, on stdio.
 
-use crate::daemon::Daemon;
+mod answer;
 
-pub async fn run(_daemon: &Daemon) -> anyhow::Result<u8> {
-    anyhow::bail!("this build has no `mcp`")
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+    ToolAnnotations,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use schemars::generate::SchemaSettings;
+use semaprax_protocol::{
+    CheckParams, CompareParams, ExportCertificateParams, Request, RunParams,
+    VerifyCertificateParams,
+};
+
+use self::answer::Brief;
+use crate::daemon::{Daemon, anchor_sources};
+use crate::options;
+
+const INSTRUCTIONS: &str = "Proves or refutes the contracts of SEMAPRAX (.spx) programs. Call `check` after every edit; \
+    `text` checks content that is not saved yet. Mend the code rather than the contract: `compare` fails a change that weakens one.";
+
+pub async fn run(daemon: &Daemon) -> anyhow::Result<u8> {
+    let server = Server {
+        daemon: daemon.clone(),
+        cwd: options::working_folder()?,
+    };
+    server
+        .serve(rmcp::transport::stdio())
+        .await?
+        .waiting()
+        .await?;
+    Ok(0)
+}
+
+struct Server {
+    daemon: Daemon,
+    cwd: String,
+}
+
+macro_rules! tools {
+    ($($params:ty: $usage:literal,)*) => {
+        fn tools() -> Vec<Tool> {
+            vec![$(tool::<$params>($usage)),*]
+        }
+
+        impl Server {
+            /// `None` if there is no such tool.
+            async fn dispatch(&self, name: &str, arguments: JsonObject) -> Option<anyhow::Result<String>> {
+                $(if name == <$params>::METHOD {
+                    return Some(self.forward::<$params>(arguments).await);
+                })*
+                None
+            }
+        }
+    };
+}
+
+tools! {
+    CheckParams: "Lists failures first, each with an input that shows it and, where there is one, a `requires` clause that mends it.",
+    CompareParams: "Each weakening comes with an input that shows it. To hold an edit against the saved file, give both sides one `path`, and the candidate a `text`.",
+    RunParams: "Use it to replay a counterexample: pass the call that `check` printed as `call`.",
+    ExportCertificateParams: "The answer is the certificate's exact text.",
+    VerifyCertificateParams: "A proof is VALID only with `path` and a `kernel`.",
+}
+
+fn tool<R: Request>(usage: &str) -> Tool {
+    // Not every client follows a `$ref`.
+    let settings =
+        SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
+    let mut schema = settings.into_generator().into_root_schema_for::<R>();
+    let description = format!("{} {usage}", R::SUMMARY);
+    Tool::new(
+        R::METHOD,
+        description,
+        std::mem::take(schema.ensure_object()),
+    )
+    .with_annotations(ToolAnnotations::new().read_only(true).open_world(false))
+}
+
+impl Server {
+    /// Each call has a connection of its own: a private daemon may have gone idle since the last,
+    /// and dropping the connection is what cancels the work.
+    async fn forward<R: Request<Response: Brief>>(
+        &self,
+        mut arguments: JsonObject,
+    ) -> anyhow::Result<String> {
+        anchor_sources(&mut arguments, &self.cwd);
+        let params: R = serde_json::from_value(arguments.into())?;
+        Ok(self
+            .daemon
+            .connect()
+            .await?
+            .send(params)
+            .await?
+            .brief()
+            .join("\n"))
+    }
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("semaprax", env!("CARGO_PKG_VERSION")))
+            .with_instructions(INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(tools()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let call = self.dispatch(&request.name, request.arguments.unwrap_or_default());
+        let result = match context.ct.run_until_cancelled(call).await {
+            Some(Some(Ok(text))) => CallToolResult::success(vec![ContentBlock::text(text)]),
+            Some(Some(Err(error))) => {
+                CallToolResult::error(vec![ContentBlock::text(answer::of_error(&error))])
+            }
+            Some(None) => {
+                return Err(ErrorData::invalid_params(
+                    format!("there is no tool `{}`", request.name),
+                    None,
+                ));
+            }
+            None => return Err(ErrorData::internal_error("the call was cancelled", None)),
+        };
+        Ok(result.into())
+    }
 }

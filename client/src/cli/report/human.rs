@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::fmt::{self, Write};
 
-use semaprax_protocol::{CheckReport, CiStatus, Diagnostic, Goal, Location, ProfileSource, Reason};
+use semaprax_protocol::{CheckReport, CiStatus, Diagnostic, Goal, Location, Reason};
 
 use super::diagnostic::Diagnostics;
+use super::wording;
 use crate::output::{BAD, DOUBTFUL, FAINT, GOOD, STRONG, count, printable};
 
 #[derive(Clone, Copy)]
@@ -192,28 +193,13 @@ fn totals(out: &mut String, report: &CheckReport) -> fmt::Result {
 }
 
 fn outcome(out: &mut String, report: &CheckReport, options: Options) -> fmt::Result {
-    let refusals = (options.refused > 0)
-        .then(|| format!("{} could not be checked", count(options.refused, "source")));
-    let gaps: Vec<_> = report
-        .incomplete
-        .iter()
-        .map(|it| printable(&it.message))
-        .chain(refusals)
-        .collect();
+    let gaps = wording::gaps(report, options.refused);
     let (word, style) = match report.ci_status {
         _ if !gaps.is_empty() => ("INCOMPLETE", DOUBTFUL),
         CiStatus::Pass => ("PASS", GOOD),
         CiStatus::Fail => ("FAIL", BAD),
     };
-    let origin = match (
-        &report.profile_origin.location,
-        report.profile_origin.source,
-    ) {
-        (Some(location), _) => format!("from {}:{}", printable(&location.path), location.line),
-        (None, ProfileSource::Default) => "the default".to_owned(),
-        (None, ProfileSource::Invocation) => "from --profile".to_owned(),
-        (None, source) => format!("from the {source}"),
-    };
+    let origin = wording::profile_origin(report);
     write!(
         out,
         "{style}{word}{style:#} under {} ({origin})",

@@ -1,6 +1,8 @@
 //! How one run of the SEMAPRAX gate is written into an envelope, and what can be demanded of it.
 
-use serde::Serialize;
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::ijson::{Json, canonical_value};
@@ -49,7 +51,8 @@ pub struct Definition<'a> {
     pub versions: Value,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Named {
     pub name: String,
     /// As [`digest::plain`] gives it.
@@ -165,6 +168,38 @@ pub(super) fn demand_definition(envelope: &Json, digest: &str) -> Result<(), Fau
         "E_DEFINITION",
         "the gate did not run with the expected definition",
     )
+}
+
+pub(super) fn demand_files(envelope: &Json, files: &[Named]) -> Result<(), Fault> {
+    const MOST_NAMED: usize = 8;
+    let subjects = envelope["subject"].items().iter();
+    let attested: BTreeSet<_> = subjects
+        .map(|subject| (subject["name"].text(), subject["digest"].text()))
+        .filter(|&(name, _)| name != REPORT)
+        .collect();
+    let present: BTreeSet<_> = files
+        .iter()
+        .map(|file| (file.name.as_str(), file.digest.as_str()))
+        .collect();
+    let differing: BTreeSet<_> = attested
+        .symmetric_difference(&present)
+        .map(|&(name, _)| name)
+        .collect();
+    let mut differences: Vec<_> = (differing.iter().take(MOST_NAMED))
+        .map(|name| {
+            let is_in =
+                |files: &BTreeSet<(&str, &str)>| files.iter().any(|(known, _)| known == name);
+            match (is_in(&attested), is_in(&present)) {
+                (true, true) => format!("`{name}` has changed"),
+                (true, false) => format!("`{name}` is no longer read"),
+                (false, _) => format!("`{name}` was not attested"),
+            }
+        })
+        .collect();
+    if differing.len() > MOST_NAMED {
+        differences.push(format!("{} more differ", differing.len() - MOST_NAMED));
+    }
+    require(differences.is_empty(), "E_SOURCES", &differences.join("; "))
 }
 
 /// Whether the status depends on the gate, which ran, and each time in a way that `test` accepts.

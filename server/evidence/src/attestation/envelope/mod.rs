@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::ijson::{self, Json, Signable};
 use super::signature::{HmacKey, Signed};
 use super::sufficiency::{Report, summarise};
-use super::{Fault, gate, require};
+use super::{Fault, Named, gate, require};
 use crate::policy::Profile;
 use crate::{Check, Verdict};
 
@@ -74,6 +74,8 @@ pub struct Context {
     pub expected_profile: Option<Profile>,
     /// The SEMAPRAX gate must have run with this definition digest (`E_DEFINITION`).
     pub expected_definition: Option<String>,
+    /// The SEMAPRAX gate must have read exactly these files (`E_SOURCES`).
+    pub expected_files: Option<Vec<Named>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -186,6 +188,10 @@ fn check_scope(envelope: &Json, context: &Context) -> Option<Result<(), Fault>> 
             .expected_definition
             .as_ref()
             .map(|digest| gate::demand_definition(envelope, digest)),
+        context
+            .expected_files
+            .as_ref()
+            .map(|files| gate::demand_files(envelope, files)),
     ];
     outcomes.into_iter().flatten().reduce(Result::and)
 }
