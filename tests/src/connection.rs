@@ -112,6 +112,10 @@ impl Connection {
         }
     }
 
+    pub fn cancel(&mut self, id: u64) {
+        self.send(&json!({"jsonrpc": "2.0", "method": "$/cancelRequest", "params": {"id": id}}));
+    }
+
     /// How many queries have reached the solver.
     pub fn queries(&mut self) -> u64 {
         self.ok("status", json!({}))["pool"]["queries"]

@@ -40,6 +40,13 @@ impl Daemon {
         fs::read_to_string(self.socket.with_extension("log")).unwrap_or_default()
     }
 
+    /// What each of its open descriptors refers to.
+    pub fn descriptors(&self) -> Vec<String> {
+        let entries = fs::read_dir(format!("/proc/{}/fd", self.pid())).unwrap();
+        let targets = entries.flatten().flat_map(|entry| entry.path().read_link());
+        targets.map(|target| target.display().to_string()).collect()
+    }
+
     pub fn signal(&self, signal: Signal) {
         rustix::process::kill_process(Pid::from_child(&self.child), signal).unwrap();
     }
@@ -68,6 +75,13 @@ pub fn children_of(parent: u32) -> Vec<u32> {
     let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
     pids.filter(|&pid| parent_if_running(pid) == Some(parent))
         .collect()
+}
+
+/// A field of `/proc/PID/status`, such as `VmRSS`.
+pub fn memory_kib(pid: u32, field: &str) -> u64 {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+    let line = status.lines().find(|line| line.starts_with(field)).unwrap();
+    line.split_whitespace().nth(1).unwrap().parse().unwrap()
 }
 
 /// A zombie does not count.

@@ -4,15 +4,19 @@
 
 mod connection;
 mod daemon;
+mod fakes;
+pub mod programs;
 mod prover;
 mod random;
 mod sandbox;
+pub mod soak;
 pub mod tools;
 
 use std::time::{Duration, Instant};
 
 pub use connection::{Connection, RpcError};
-pub use daemon::{Daemon, children_of, is_running};
+pub use daemon::{Daemon, children_of, is_running, memory_kib};
+pub use fakes::FakeSolver;
 pub use prover::PooledSolver;
 pub use random::Random;
 pub use sandbox::{Run, Sandbox};

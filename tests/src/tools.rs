@@ -95,6 +95,15 @@ pub fn python_with(distribution: &str) -> Option<PathBuf> {
     }
 }
 
+/// `setpriv`, if this user may become another with it. None means skip the test.
+pub fn setpriv() -> Option<PathBuf> {
+    if rustix::process::geteuid().is_root() {
+        optional("setpriv")
+    } else {
+        missing("root's privilege")
+    }
+}
+
 /// Under `.ci/run`, which installs everything, a missing tool is a failure.
 fn missing(tool: &str) -> Option<PathBuf> {
     assert!(
