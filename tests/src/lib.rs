@@ -2,6 +2,7 @@
 //!
 //! Everything here panics on failure, as a test should.
 
+pub mod attestation;
 mod connection;
 mod daemon;
 mod fakes;

@@ -57,7 +57,6 @@ fn rule(code: &str) -> Value {
         "SPX-Z704" => "A goal is not proved",
         "SPX-Z705" => "A contract is vacuous",
         "SPX-Z706" => "A function was not checked",
-        "SPX-Z707" => "A call can break a precondition",
         "SPX-Z708" => "The evidence is weaker than required",
         "SPX-Z709" => "An assumption is due for review",
         "SPX-Z710" => "A loop invariant was not shown",
