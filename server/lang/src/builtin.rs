@@ -8,6 +8,8 @@ macro_rules! builtins {
         }
 
         impl Builtin {
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
             pub fn name(self) -> &'static str {
                 match self {
                     $(Self::$variant => $name,)*

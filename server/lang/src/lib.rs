@@ -1,6 +1,53 @@
 //! Internal: the SEMAPRAX front end, interpreter and Wasm emitter.
 
 mod builtin;
+mod check;
+mod diagnostic;
 pub mod hir;
+mod index;
 pub mod interp;
+pub mod syntax;
 pub mod value;
+
+pub use diagnostic::{Diagnostic, Severity};
+pub use index::{Index, Symbol, SymbolKind};
+
+/// Checks the modules of one program. It never fails: what cannot be checked gets a [`hir::Gap`].
+pub fn compile(files: &[SourceFile<'_>], options: &Options) -> Compilation {
+    with_deep_stack(|| check::check(files, options))
+}
+
+/// `ModuleId(i)` is the `i`th file given. A byte-order mark is skipped; spans still count its bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct SourceFile<'a> {
+    pub text: &'a str,
+    pub is_law_file: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// A loose file, which may not import.
+    pub standalone: bool,
+    /// Dependencies whose sources were not found. Importing from one gives a gap and no error.
+    pub missing_packages: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Compilation {
+    pub program: hir::Program,
+    /// By module, then position.
+    pub diagnostics: Vec<Diagnostic>,
+    pub index: Index,
+}
+
+/// Runs `work` with room to recurse on the tallest expression that the parser admits.
+fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    const STACK_BYTES: usize = 32 << 20;
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn_scoped(scope, work);
+        let result = thread.expect("the system refused a thread").join();
+        result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}

@@ -162,7 +162,7 @@ pub struct Case {
     pub fields: Vec<Field>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Field {
     pub name: String,
     pub ty: Ty,
@@ -383,8 +383,12 @@ pub struct Loop {
     pub ordinal: u32,
     /// From `//@` lines: effect-free `bool` expressions over `scope`. They never run.
     pub invariants: Vec<ExprId>,
-    /// The locals that are visible at the head.
+    /// The locals that are visible at the head, or the innermost [`Loop::MAX_SCOPE`] of them.
     pub scope: Vec<LocalId>,
+}
+
+impl Loop {
+    pub const MAX_SCOPE: usize = 1024;
 }
 
 #[derive(Debug)]

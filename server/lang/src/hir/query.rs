@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::{
-    BinaryOp, ExprId, ExprKind, Function, IntTy, LoopHead, Program, Scalar, Span, Stmt, Ty,
+    AdtKind, BinaryOp, ExprId, ExprKind, FuncId, Function, IntTy, LoopHead, Program, Scalar, Span,
+    Stmt, Ty,
 };
 
 impl Program {
@@ -41,7 +42,33 @@ pub fn applied(name: &str, args: impl Iterator<Item = String>) -> String {
     }
 }
 
+impl Ty {
+    pub const BOOL: Self = Self::Scalar(Scalar::Bool);
+    pub const I64: Self = Self::Scalar(Scalar::Int(IntTy::I64));
+    pub const U8: Self = Self::Scalar(Scalar::Int(IntTy::U8));
+    pub const USIZE: Self = Self::Scalar(Scalar::Int(IntTy::Usize));
+}
+
+impl AdtKind {
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Record => "record",
+            Self::Class => "class",
+            Self::Variant => "variant",
+            Self::Resource => "resource",
+        }
+    }
+}
+
 impl Function {
+    /// The target of each call in its clauses, body and loop invariants.
+    pub fn callees(&self) -> impl Iterator<Item = FuncId> {
+        self.exprs.iter().filter_map(|expr| match expr.kind {
+            ExprKind::Call(callee, _) => Some(callee),
+            _ => None,
+        })
+    }
+
     /// The direct sub-expressions in evaluation order. Loop invariants are not among them.
     pub fn children(&self, id: ExprId) -> Vec<ExprId> {
         let values =

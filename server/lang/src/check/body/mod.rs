@@ -1,0 +1,434 @@
+//! Checks one function's types and effects, and lowers it.
+
+mod builtin;
+mod call;
+mod data;
+mod expr;
+mod loops;
+mod matching;
+mod stmt;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::item::{Origin, Signature};
+use super::report::Lack;
+use super::types::is_view;
+use super::{Checker, ownership};
+use crate::diagnostic::listed;
+use crate::hir::{
+    Clause, Expr, ExprId, ExprKind, FuncId, Function, FunctionKind, Literal, Local, LocalId, Span,
+    Ty,
+};
+use crate::syntax::ast::{self, Mode, Name, TypeKind};
+
+/// With `probe`, tries other type arguments and makes no instances: the result is only to look at.
+pub(super) fn check<'a>(checker: &mut Checker<'a>, id: FuncId, probe: Option<&[Ty]>) -> Function {
+    let item = &checker.items[id.index()];
+    let (module, origin) = (item.module, item.origin);
+    let env = checker.type_env(id, probe.unwrap_or(&item.type_args));
+    let (signature, gap) = match probe {
+        Some(type_args) => checker.signature(id, type_args),
+        None => (item.signature.clone(), item.gap.clone()),
+    };
+    let (mut function, gap) = checker.within(module, |checker| {
+        checker.gap = gap;
+        let function = skeleton(checker, id, &signature);
+        let mut body = Body {
+            checker,
+            function,
+            origin,
+            env,
+            is_probe: probe.is_some(),
+            effects: origin
+                .effects()
+                .iter()
+                .map(|effect| effect.text.as_str())
+                .collect(),
+            names: FxHashMap::default(),
+            visible: Vec::new(),
+            part: Part::Body,
+            loops: loops::Loops::default(),
+            match_modes: FxHashMap::default(),
+        };
+        body.lower(&signature);
+        body.function
+    });
+    function.gap = gap;
+    function
+}
+
+struct Body<'c, 'a> {
+    checker: &'c mut Checker<'a>,
+    function: Function,
+    origin: Origin<'a>,
+    env: Vec<(&'a str, Ty)>,
+    is_probe: bool,
+    effects: FxHashSet<&'a str>,
+    names: FxHashMap<&'a str, LocalId>,
+    /// In the order of their declaration, each with the local that it wrongly shadows.
+    visible: Vec<(&'a str, LocalId, Option<LocalId>)>,
+    part: Part,
+    loops: loops::Loops<'a>,
+    /// Of each `match own` and `match borrow`.
+    match_modes: FxHashMap<ExprId, Mode>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Part {
+    /// A `requires` clause, a record invariant or a loop invariant.
+    Condition,
+    Body,
+    Ensures,
+}
+
+fn skeleton(checker: &Checker<'_>, id: FuncId, signature: &Signature) -> Function {
+    let (item, name) = (&checker.items[id.index()], checker.item_name(id));
+    let (kind, span) = match item.origin {
+        Origin::Function(function, _) => (FunctionKind::Plain, function.span),
+        Origin::Import(import) => (FunctionKind::Import, import.span),
+        Origin::Law(law) => (FunctionKind::Law, law.span),
+        Origin::Invariant(record) => {
+            // A record that contains itself has no type, and nothing refers to its invariant.
+            let adt = checker.adt_instances.get(&(record, Vec::new()));
+            (
+                adt.map_or(FunctionKind::Import, |&adt| FunctionKind::Invariant(adt)),
+                checker.types[record.0].decl.span,
+            )
+        }
+    };
+    let mut seen = FxHashSet::default();
+    let effects = item
+        .origin
+        .effects()
+        .iter()
+        .map(|effect| &effect.text)
+        .filter(|&effect| seen.insert(effect));
+    Function {
+        id: item.id.clone(),
+        symbol: item.symbol.clone(),
+        name: name.text.to_owned(),
+        module: item.module,
+        kind,
+        param_count: signature.params.len(),
+        locals: Vec::new(),
+        result: LocalId(signature.params.len() as u32),
+        return_ty: signature.result,
+        effects: effects.cloned().collect(),
+        requires: Vec::new(),
+        ensures: Vec::new(),
+        body: ExprId(0),
+        exprs: Vec::new(),
+        gap: None,
+        escapes: false,
+        needs_cleanup: false,
+        follows: None,
+        fingerprint: [0; 32],
+        name_span: name.span,
+        span,
+    }
+}
+
+impl<'a> Body<'_, 'a> {
+    fn lower(&mut self, signature: &Signature) {
+        self.declare_params(signature);
+        let span = self.function.name_span;
+        self.add_local("result", signature.result, false, span);
+        match self.origin {
+            Origin::Function(function, _) => self.lower_function(function),
+            Origin::Import(_) => {
+                self.function.body = self.push(ExprKind::Missing, signature.result, span);
+                return;
+            }
+            Origin::Invariant(record) => {
+                self.function.requires = self.clauses(
+                    &self.checker.types[record.0].decl.invariants,
+                    Part::Condition,
+                );
+                self.function.body =
+                    self.push(ExprKind::Literal(Literal::Bool(true)), Ty::BOOL, span);
+            }
+            Origin::Law(law) => {
+                for binder in law
+                    .binders
+                    .iter()
+                    .zip(&signature.params)
+                    .filter(|(_, (ty, _))| !matches!(ty, Ty::Scalar(_) | Ty::Opaque))
+                {
+                    self.checker.error(
+                        "SPX-LW110",
+                        binder.0.ty.span,
+                        "a law binds only scalars",
+                        "bind its parts one by one",
+                    );
+                }
+                self.function.body =
+                    self.push(ExprKind::Literal(Literal::Bool(true)), Ty::BOOL, span);
+                self.function.ensures =
+                    self.clauses(std::slice::from_ref(&law.proposition), Part::Condition);
+            }
+        }
+        self.function.exprs.shrink_to_fit();
+        if self.checker.gap.is_none() {
+            ownership::check(
+                self.checker,
+                &mut self.function,
+                signature,
+                &self.match_modes,
+            );
+        }
+    }
+
+    fn lower_function(&mut self, function: &'a ast::Function<'a>) {
+        self.check_header(function);
+        self.function.follows.clone_from(&function.follows);
+        self.function.requires = self.clauses(&function.requires, Part::Condition);
+        self.part = Part::Body;
+        self.function.body = match &function.body {
+            Some(body) => self.with_hints(function, |this| {
+                let lowered = this.expr(body);
+                this.returned(lowered, tail_span(body))
+            }),
+            None => {
+                self.checker.lack(&Lack::error(), function.name.span);
+                self.missing(function.name.span)
+            }
+        };
+        self.function.ensures = self.clauses(&function.ensures, Part::Ensures);
+    }
+
+    fn check_header(&mut self, function: &'a ast::Function<'a>) {
+        for effect in &function.effects {
+            if !self.checker.scope().permits.contains(effect.text.as_str()) {
+                let help = format!(
+                    "add it to `permit {{ {} }}` below the `module` line",
+                    effect.text
+                );
+                self.checker.error(
+                    "SPX-E101",
+                    effect.span,
+                    format!("this module does not permit `{}`", effect.text),
+                    help,
+                );
+            }
+        }
+        if let Some(effect) = function.effects.first().filter(|_| !self.env.is_empty()) {
+            self.checker.error(
+                "SPX-T226",
+                effect.span,
+                "a generic function cannot have effects",
+                "move the effect into its callers",
+            );
+        }
+        let is_entry_shaped = function.params.is_empty()
+            && self.env.is_empty()
+            && [Ty::I64, Ty::Opaque].contains(&self.function.return_ty);
+        if function.name.text == "main" && function.class.is_none() && !is_entry_shaped {
+            self.checker.error(
+                "SPX-T104",
+                function.name.span,
+                "`main` takes nothing and returns `i64`",
+                "write `fn main() -> i64`, or rename it",
+            );
+        }
+        if let Some(span) = function.yields {
+            self.checker.unsupported("`yields`", span);
+        }
+    }
+
+    fn declare_params(&mut self, signature: &Signature) {
+        if let Origin::Invariant(record) = self.origin {
+            for (field, &(ty, _)) in self.checker.types[record.0].decl.cases[0]
+                .fields
+                .iter()
+                .zip(&signature.params)
+            {
+                self.bind(field.name, ty, false);
+            }
+        }
+        for (param, &(ty, _)) in self.origin.params().iter().zip(&signature.params) {
+            self.checker.refuse_reserved(param.name, "SPX-S105");
+            if self.names.contains_key(param.name.text) {
+                self.checker
+                    .already_declared("SPX-T102", param.name, "parameter");
+            }
+            self.check_mode(param, ty);
+            self.bind(param.name, ty, false);
+        }
+    }
+
+    fn check_mode(&mut self, param: &ast::Param<'a>, ty: Ty) {
+        let is_unchecked = ty == Ty::Opaque
+            || self
+                .checker
+                .facts(ty)
+                .is_some_and(|facts| facts.lack.is_some());
+        // The right mode would depend on the type arguments.
+        let varies = !matches!(ty, Ty::Vec(_)) && self.mentions_type_param(&param.ty);
+        if is_unchecked
+            || varies
+            || matches!(self.origin, Origin::Import(import) if import.consumes.is_none())
+        {
+            return;
+        }
+        let (code, fault, help) = match param.mode {
+            Mode::Plain if is_view(ty) => (
+                "SPX-O001",
+                "is a view, so it needs a mode",
+                "write `borrow` before the type",
+            ),
+            Mode::Own | Mode::Shared if is_view(ty) => (
+                "SPX-O002",
+                "is a view, so it can only be borrowed",
+                "write `borrow` before the type",
+            ),
+            Mode::Own if ty == Ty::String => ("SPX-O002", "moves without a mode", "remove `own`"),
+            _ if is_view(ty) || ty == Ty::String => return,
+            Mode::Plain if self.checker.is_owned(ty) && param.name.text != "self" => (
+                "SPX-O001",
+                "is owned, so it needs a mode",
+                "write `own` before the type to take it, or `borrow` to read it",
+            ),
+            Mode::Own | Mode::Borrow | Mode::Shared if !self.checker.is_owned(ty) => (
+                "SPX-O002",
+                "is copied, so it takes no mode",
+                "remove the word before the type",
+            ),
+            _ => return,
+        };
+        self.checker.error(
+            code,
+            param.name.span.to(param.ty.span),
+            format!("`{}` {fault}", self.name_of(ty)),
+            help,
+        );
+    }
+
+    fn mentions_type_param(&self, written: &ast::Type<'a>) -> bool {
+        matches!(&written.kind, TypeKind::Named(name, args)
+            if self.env.iter().any(|(param, _)| *param == name.text) || args.iter().any(|arg| self.mentions_type_param(arg)))
+    }
+
+    fn clauses(&mut self, clauses: &'a [ast::Clause<'a>], part: Part) -> Vec<Clause> {
+        self.part = part;
+        let lower = |clause: &'a ast::Clause<'a>| Clause {
+            expr: self.condition(&clause.expr, "SPX-C101", "a clause"),
+            span: clause.span,
+        };
+        clauses.iter().map(lower).collect()
+    }
+
+    /// Checks that the function may perform what `callee` does.
+    fn perform<'e>(&mut self, effects: impl Iterator<Item = &'e str>, callee: Name<'a>) {
+        let lacking: Vec<_> = effects
+            .filter(|effect| self.part != Part::Body || !self.effects.contains(effect))
+            .collect();
+        if lacking.is_empty() {
+            return;
+        }
+        let (name, effects) = (callee.text, listed(&lacking));
+        if self.part == Part::Body {
+            let message = format!(
+                "`{name}` uses {effects}, which `{}` does not declare",
+                self.function.name
+            );
+            self.checker.error(
+                "SPX-E102",
+                callee.span,
+                message,
+                format!(
+                    "add it after the return type, as in `uses {{ {} }}`",
+                    lacking[0]
+                ),
+            );
+        } else {
+            self.checker.error(
+                "SPX-C102",
+                callee.span,
+                format!("a clause cannot call `{name}`, which uses {effects}"),
+                "call only functions with no `uses`",
+            );
+        }
+    }
+
+    fn add_local(&mut self, name: &str, ty: Ty, mutable: bool, span: Span) -> LocalId {
+        self.checker.touch(ty, span);
+        self.function.locals.push(Local {
+            name: name.to_owned(),
+            ty,
+            mutable,
+            span,
+        });
+        LocalId(self.function.locals.len() as u32 - 1)
+    }
+
+    fn bind(&mut self, name: Name<'a>, ty: Ty, mutable: bool) -> LocalId {
+        let local = self.add_local(name.text, ty, mutable, name.span);
+        self.visible
+            .push((name.text, local, self.names.insert(name.text, local)));
+        local
+    }
+
+    /// Binds a name that must be new. `clash` is the code if it is not.
+    fn declare(&mut self, name: Name<'a>, ty: Ty, mutable: bool, clash: &'static str) -> LocalId {
+        self.checker.refuse_reserved(name, "SPX-S109");
+        if self.names.contains_key(name.text) {
+            let help = "there is no shadowing: choose another name, or make the first `let mut` and assign to it";
+            self.checker.error(
+                clash,
+                name.span,
+                format!("`{}` is already in use here", name.text),
+                help,
+            );
+        }
+        self.bind(name, ty, mutable)
+    }
+
+    /// Frees the names that `check` binds.
+    fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.visible.len();
+        let result = check(self);
+        for (name, _, shadowed) in self.visible.drain(outer..).rev() {
+            match shadowed {
+                Some(local) => self.names.insert(name, local),
+                None => self.names.remove(name),
+            };
+        }
+        result
+    }
+
+    fn push(&mut self, kind: ExprKind, ty: Ty, span: Span) -> ExprId {
+        self.checker.touch(ty, span);
+        self.function.exprs.push(Expr {
+            kind,
+            ty,
+            is_move: false,
+            span,
+        });
+        ExprId(self.function.exprs.len() as u32 - 1)
+    }
+
+    /// Stands for what has just been given an error or a gap.
+    fn missing(&mut self, span: Span) -> ExprId {
+        self.push(ExprKind::Missing, Ty::Opaque, span)
+    }
+
+    fn ty(&self, id: ExprId) -> Ty {
+        self.function.expr(id).ty
+    }
+
+    fn span(&self, id: ExprId) -> Span {
+        self.function.expr(id).span
+    }
+
+    fn name_of(&self, ty: Ty) -> String {
+        self.checker.program.type_name(ty)
+    }
+}
+
+/// Where the value of `expr` is written.
+fn tail_span(expr: &ast::Expr<'_>) -> Span {
+    match &expr.kind {
+        ast::ExprKind::Block(_, Some(tail)) => tail_span(tail),
+        _ => expr.span,
+    }
+}

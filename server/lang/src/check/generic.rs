@@ -1,0 +1,211 @@
+//! Generic functions, which are checked once for each list of type arguments.
+
+use std::rc::Rc;
+
+use super::cycles::dependency_order;
+use super::item::{Item, Origin, Signature};
+use super::types::TypeEnv;
+use super::{Checker, body};
+use crate::hir::{
+    self, ExprId, ExprKind, FuncId, Function, FunctionKind, GapKind, Pattern, Span, Ty,
+};
+use crate::syntax::ast::{Type, TypeKind};
+
+impl<'a> Checker<'a> {
+    /// Checks it with every parameter as `i64`, then with each in turn as `bool`. The two types
+    /// share only `==`, so a body that passes both assumes no more than that of its parameters.
+    pub(super) fn check_template(&mut self, id: FuncId) -> Function {
+        let mut template = body::check(self, id, None);
+        let mut parametric = true;
+        for (index, param) in self.type_params(id).enumerate() {
+            if template
+                .gap
+                .as_ref()
+                .is_some_and(|gap| gap.kind == GapKind::CompileError)
+            {
+                break;
+            }
+            let mut type_args = self.items[id.index()].type_args.clone();
+            type_args[index] = Ty::BOOL;
+            let reported = self.diagnostics.len();
+            let probe = body::check(self, id, Some(&type_args));
+            self.qualify_errors(reported, &format!("`{param}` is `bool`"));
+            if probe
+                .gap
+                .as_ref()
+                .is_some_and(|gap| template.gap.is_none() || gap.kind == GapKind::CompileError)
+            {
+                template.gap = probe.gap;
+            } else {
+                parametric &= is_uniform(&template, &probe);
+            }
+        }
+        template.kind = FunctionKind::Template {
+            parametric: parametric && template.gap.is_none(),
+        };
+        template
+    }
+
+    pub(super) fn check_instance(&mut self, id: FuncId, template: FuncId) -> Function {
+        let reported = self.diagnostics.len();
+        let mut instance = body::check(self, id, None);
+        instance.kind = FunctionKind::Instance { template };
+        match &self.program.function(template).gap {
+            Some(gap) => {
+                instance.gap = Some(gap.clone());
+                self.diagnostics.truncate(reported);
+            }
+            None => {
+                let args = self.items[id.index()]
+                    .type_args
+                    .iter()
+                    .map(|&arg| self.program.type_name(arg));
+                let call = hir::applied(&instance.name, args);
+                self.qualify_errors(reported, &format!("called as `{call}`"));
+            }
+        }
+        instance
+    }
+
+    fn qualify_errors(&mut self, since: usize, condition: &str) {
+        for error in self.diagnostics[since..]
+            .iter_mut()
+            .filter(|found| found.is_error())
+        {
+            error.message = format!("{} when {condition}", error.message);
+        }
+    }
+
+    /// The function that a call with these type arguments runs, and its signature.
+    pub(super) fn instance(
+        &mut self,
+        template: FuncId,
+        type_args: Vec<Ty>,
+        span: Span,
+    ) -> Option<(FuncId, Rc<Signature>)> {
+        let key = (template, type_args);
+        if let Some(&known) = self.instances.get(&key) {
+            return Some((known, self.items[known.index()].signature.clone()));
+        }
+        let Item {
+            origin: origin @ Origin::Function(function, _),
+            module,
+            ..
+        } = self.items[template.index()]
+        else {
+            return None;
+        };
+        if !self.admits_instance(&key.1, function.span, span) {
+            return None;
+        }
+        let (signature, gap) = self.signature(template, &key.1);
+        let declared = &self.items[template.index()];
+        let (id, symbol) = (
+            declared.id.clone(),
+            hir::applied(
+                &declared.symbol,
+                key.1.iter().map(|&arg| self.type_symbol(arg)),
+            ),
+        );
+        let (this, symbol) = (self.next_item(), self.unique_symbol(&symbol));
+        self.items.push(Item {
+            origin,
+            module,
+            id,
+            symbol,
+            type_args: key.1.clone(),
+            template: Some(template),
+            signature: signature.clone(),
+            gap,
+        });
+        self.instances.insert(key, this);
+        Some((this, signature))
+    }
+
+    /// Names declared types by id, since two modules may use one name.
+    fn type_symbol(&self, ty: Ty) -> String {
+        match ty {
+            Ty::Adt(adt) => {
+                let adt = self.program.adt(adt);
+                hir::applied(
+                    &adt.id,
+                    adt.type_args.iter().map(|&arg| self.type_symbol(arg)),
+                )
+            }
+            _ => self.program.type_name(ty),
+        }
+    }
+
+    /// Fills the opaque entries of `env` from a parameter's written type and its argument's type.
+    pub(super) fn infer(&self, written: &Type<'a>, actual: Ty, env: &mut TypeEnv<'a>) {
+        let TypeKind::Named(name, args) = &written.kind else {
+            return;
+        };
+        match (
+            env.iter_mut().find(|(param, _)| *param == name.text),
+            actual,
+        ) {
+            (Some((_, slot @ Ty::Opaque)), _) => *slot = actual,
+            (None, Ty::Vec(item)) => args
+                .iter()
+                .for_each(|arg| self.infer(arg, Ty::Scalar(item), env)),
+            (None, Ty::Adt(adt)) => {
+                args.iter()
+                    .zip(&self.program.adt(adt).type_args)
+                    .for_each(|(arg, &actual)| self.infer(arg, actual, env));
+            }
+            _ => {}
+        }
+    }
+
+    /// A generic function is parametric only if those that it calls are too.
+    pub(super) fn finish_generics(&mut self) {
+        if self.items.iter().all(|item| item.type_args.is_empty()) {
+            return;
+        }
+        let declared = |callee: FuncId| {
+            self.items[callee.index()]
+                .template
+                .unwrap_or(callee)
+                .index()
+        };
+        let callees = |function: &Function| function.callees().map(declared).collect();
+        let edges: Vec<Vec<usize>> = self.program.functions.iter().map(callees).collect();
+        for (index, is_cyclic) in dependency_order(&edges) {
+            let function = &self.program.functions[index];
+            let FunctionKind::Template { parametric } = function.kind else {
+                continue;
+            };
+            let is_particular = |&callee: &usize| {
+                self.program.functions[callee].kind == FunctionKind::Template { parametric: false }
+            };
+            let parametric = parametric && !is_cyclic && !edges[index].iter().any(is_particular);
+            self.program.functions[index].kind = FunctionKind::Template { parametric };
+        }
+    }
+}
+
+/// Whether no operation looks at a value whose type differs between the two.
+fn is_uniform(template: &Function, probe: &Function) -> bool {
+    let differs = |at: &ExprId| {
+        probe
+            .exprs
+            .get(at.index())
+            .is_none_or(|other| other.ty != template.expr(*at).ty)
+    };
+    let mut uniform = template.exprs.len() == probe.exprs.len();
+    for (expr, at) in template.exprs.iter().zip((0..).map(ExprId)) {
+        uniform &= !match &expr.kind {
+            ExprKind::Unary(_, operand) | ExprKind::Binary(_, operand, _) => differs(operand),
+            ExprKind::Builtin(_, args) => differs(&at) || args.iter().any(differs),
+            ExprKind::Match(scrutinee, arms) => {
+                differs(scrutinee)
+                    && arms
+                        .iter()
+                        .any(|arm| matches!(arm.pattern, Pattern::Literal(_)))
+            }
+            _ => false,
+        };
+    }
+    uniform
+}

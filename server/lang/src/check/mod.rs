@@ -1,0 +1,191 @@
+//! Syntax trees to checked HIR.
+//!
+//! A type that is unknown or outside the checked tiers is [`Ty::Opaque`] and fits everywhere, so one
+//! fault gives one message. Whatever meets such a type gets a gap.
+
+mod adt;
+mod body;
+mod class;
+mod cycles;
+mod declare;
+mod escape;
+mod fingerprint;
+mod generic;
+mod import;
+mod interface;
+mod item;
+mod law;
+mod ownership;
+mod report;
+mod types;
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::adt::AdtFacts;
+use self::item::Item;
+use self::report::Lack;
+use crate::hir::{AdtId, FuncId, Gap, ModuleId, Program, Ty};
+use crate::syntax::{self, ast};
+use crate::{Compilation, Diagnostic, Index, Options, SourceFile};
+
+const PRELUDE: &str = r#"module core;
+@id("core.option") variant Option<T> {
+    @id("core.option.none") None,
+    @id("core.option.some") Some { @id("core.option.some.value") value: T },
+}
+@id("core.result") variant Result<T, E> {
+    @id("core.result.ok") Ok { @id("core.result.ok.value") value: T },
+    @id("core.result.err") Err { @id("core.result.err.error") error: E },
+}"#;
+const OPTION: TypeId = TypeId(0);
+const RESULT: TypeId = TypeId(1);
+
+pub(crate) fn check(sources: &[SourceFile<'_>], options: &Options) -> Compilation {
+    let mut diagnostics = Vec::new();
+    let prelude = SourceFile {
+        text: PRELUDE,
+        is_law_file: false,
+    };
+    let parse = |(source, index)| syntax::parse_file(source, ModuleId(index), &mut diagnostics);
+    let files: Vec<_> = sources
+        .iter()
+        .chain([&prelude])
+        .zip(0..)
+        .map(parse)
+        .collect();
+
+    let mut checker = Checker::new(&files, options, diagnostics);
+    checker.declare();
+    checker.resolve_imports();
+    checker.define_types();
+    checker.resolve_signatures();
+    checker.check_overrides();
+    checker.check_interfaces();
+    checker.check_items();
+    checker.finish_generics();
+    checker.resolve_laws();
+    checker.mark_escapes();
+    fingerprint::fill(&mut checker.program, &checker.adts);
+
+    let Checker {
+        program,
+        mut diagnostics,
+        index,
+        ..
+    } = checker;
+    // Generic code is checked more than once.
+    let place = |found: &Diagnostic| (found.module, found.span.start, found.span.end, found.code);
+    diagnostics.sort_by_key(place);
+    diagnostics.dedup_by_key(|found| place(found));
+    Compilation {
+        program,
+        diagnostics,
+        index,
+    }
+}
+
+struct Checker<'a> {
+    /// The prelude is the last.
+    files: &'a [ast::File<'a>],
+    options: &'a Options,
+    program: Program,
+    diagnostics: Vec<Diagnostic>,
+    index: Index,
+    scopes: Vec<Scope<'a>>,
+    ids: FxHashMap<&'a str, Identified>,
+    symbols: FxHashSet<Arc<str>>,
+    types: Vec<DeclaredType<'a>>,
+    /// Beside `program.adts`.
+    adts: Vec<AdtFacts<'a>>,
+    adt_instances: FxHashMap<(TypeId, Vec<Ty>), AdtId>,
+    /// How many types are being instantiated inside each other.
+    adt_depth: u32,
+    /// Beside `program.functions`, and ahead of it while bodies are checked.
+    items: Vec<Item<'a>>,
+    instances: FxHashMap<(FuncId, Vec<Ty>), FuncId>,
+    /// The module of the declaration being checked, and the worst gap found in it so far.
+    module: ModuleId,
+    gap: Option<Gap>,
+    /// Roughly the bytes made by expanding generics and repeated array elements.
+    expanded: usize,
+    /// How many more misspelt names get a suggestion, which costs a scan of all names.
+    suggestions: u32,
+}
+
+/// The names that one module can use.
+#[derive(Default)]
+struct Scope<'a> {
+    functions: FxHashMap<&'a str, Result<FuncId, Lack>>,
+    types: FxHashMap<&'a str, Result<TypeId, Lack>>,
+    permits: FxHashSet<&'a str>,
+}
+
+/// What a written `@id` belongs to.
+#[derive(Clone, Copy)]
+enum Identified {
+    Function(FuncId),
+    Type(TypeId),
+    Other,
+}
+
+/// Indexes [`Checker::types`]. A generic declaration has one, and many [`AdtId`]s.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct TypeId(usize);
+
+struct DeclaredType<'a> {
+    decl: &'a ast::TypeDecl<'a>,
+    module: ModuleId,
+    id: String,
+    methods: FxHashMap<&'a str, FuncId>,
+    invariant: Option<FuncId>,
+    /// Its declaration has an error, so it is opaque.
+    broken: bool,
+}
+
+impl<'a> Checker<'a> {
+    fn new(files: &'a [ast::File<'a>], options: &'a Options, diagnostics: Vec<Diagnostic>) -> Self {
+        Self {
+            files,
+            options,
+            program: Program::default(),
+            diagnostics,
+            index: Index::new(&files[..files.len() - 1]),
+            scopes: files.iter().map(|_| Scope::default()).collect(),
+            ids: FxHashMap::default(),
+            symbols: FxHashSet::default(),
+            types: Vec::new(),
+            adts: Vec::new(),
+            adt_instances: FxHashMap::default(),
+            adt_depth: 0,
+            items: Vec::new(),
+            instances: FxHashMap::default(),
+            module: ModuleId(0),
+            gap: None,
+            expanded: 0,
+            suggestions: 20,
+        }
+    }
+
+    fn prelude(&self) -> ModuleId {
+        ModuleId(self.files.len() as u32 - 1)
+    }
+
+    /// All but the prelude.
+    fn modules(&self) -> impl Iterator<Item = (ModuleId, &'a ast::File<'a>)> + use<'a> {
+        (0..self.prelude().0).map(ModuleId).zip(self.files)
+    }
+
+    fn file(&self) -> &'a ast::File<'a> {
+        &self.files[self.module.index()]
+    }
+
+    fn scope(&self) -> &Scope<'a> {
+        &self.scopes[self.module.index()]
+    }
+
+    fn scope_mut(&mut self) -> &mut Scope<'a> {
+        &mut self.scopes[self.module.index()]
+    }
+}

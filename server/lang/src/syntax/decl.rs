@@ -1,0 +1,514 @@
+//! Modules, functions, types and laws, and recovery from an error in one of them.
+
+use super::ast::{
+    Broken, Case, Clause, Drop, Field, File, Function, Law, Mode, Name, Param, Text, TypeDecl, Use,
+    UseKind,
+};
+use super::lexer::Kind;
+use super::parser::{Parsed, Parser};
+use crate::Diagnostic;
+use crate::hir::{AdtKind, Span};
+
+/// The tokens of `@id("…")`.
+const ID_LENGTH: usize = 5;
+
+impl<'a> Parser<'a> {
+    pub fn file(&mut self, is_law_file: bool, diagnostics: &mut Vec<Diagnostic>) -> File<'a> {
+        let mut file = File::default();
+        if let Err(error) = self.module_header(&mut file) {
+            diagnostics.push(*error);
+            self.recover(&mut file, 0, 0);
+        }
+        let mut past_header = false;
+        while self.kind(0) != Kind::End {
+            let (start, span) = (self.at, self.span());
+            let keyword = self.text(self.id_length());
+            let in_header = matches!(keyword, "use" | "permit");
+            if let Err(error) = self.subtree(|parser| parser.declaration(&mut file, diagnostics)) {
+                diagnostics.push(*error);
+                self.recover(&mut file, start, start + 1);
+            } else if in_header && past_header {
+                diagnostics.push(Diagnostic::error(
+                    "SPX-P104",
+                    self.module,
+                    span,
+                    format!("`{keyword}` comes before the first declaration"),
+                    "move it up, below the `module` line",
+                ));
+            } else if is_law_file && keyword != "law" {
+                diagnostics.push(Diagnostic::error(
+                    "SPX-P104",
+                    self.module,
+                    span,
+                    "a law file holds only laws",
+                    "move this to another file, or take the file out of `law_sources`",
+                ));
+            }
+            past_header |= !in_header;
+        }
+        file
+    }
+
+    fn module_header(&mut self, file: &mut File<'a>) -> Parsed<()> {
+        if !self.eat("module") {
+            return self.unexpected(
+                "SPX-P104",
+                "`module`",
+                "begin the file with a line such as `module app.main;`",
+            );
+        }
+        file.name = self.dotted_name()?;
+        self.eat(";");
+        Ok(())
+    }
+
+    /// Skips to the next declaration at or after token `earliest`, and notes what the one that began
+    /// at token `start` was going to declare, so that its users get no errors of their own.
+    fn recover(&mut self, file: &mut File<'a>, start: usize, earliest: usize) {
+        let failed_at = self.at;
+        self.at = start;
+        let (first, header) = (self.span(), self.id_length());
+        self.at = start + header;
+        let keyword = self.name().map_or("", |name| name.text);
+        let name = self
+            .name()
+            .ok()
+            .filter(|_| matches!(keyword, "fn" | "record" | "variant" | "class" | "resource"));
+        // These hold `fn` lines of their own, which are indented.
+        let has_members = matches!(keyword, "interface" | "protocol" | "agent");
+        let earliest = if earliest > start {
+            earliest + header
+        } else {
+            earliest
+        };
+        // A half-typed declaration may have swallowed the first tokens of the next.
+        self.at = earliest
+            .max(failed_at.saturating_sub(ID_LENGTH + 2))
+            .min(self.tokens.len() - 1);
+        while self.kind(0) != Kind::End
+            && !(self.at_declaration() && (!has_members || self.at_line_start()))
+        {
+            self.bump();
+        }
+        let span = self.since(first);
+        if let Some(function) = file
+            .functions
+            .last_mut()
+            .filter(|function| function.span.start == first.start)
+        {
+            function.span = span;
+        }
+        file.broken.push(Broken { name, span });
+    }
+
+    fn at_line_start(&self) -> bool {
+        self.source[..self.span().start as usize].ends_with('\n')
+    }
+
+    fn id_length(&self) -> usize {
+        if self.is("@") && self.text(ID_LENGTH - 1) == ")" {
+            ID_LENGTH
+        } else {
+            0
+        }
+    }
+
+    fn at_declaration(&self) -> bool {
+        let at = self.id_length();
+        match (self.text(at), self.text(at + 1)) {
+            ("use", "function" | "type" | "protocol")
+            | ("permit", "{")
+            | ("session", "protocol")
+            | ("law", "contract" | "relational") => true,
+            ("fn", _) => self.kind(at + 1) == Kind::Ident,
+            (
+                "record" | "variant" | "class" | "resource" | "interface" | "protocol" | "agent",
+                _,
+            ) => {
+                self.kind(at + 1) == Kind::Ident
+                    && matches!(self.text(at + 2), "{" | "<" | ":" | "permits")
+            }
+            ("impl", _) => self.kind(at + 1) == Kind::String,
+            _ => false,
+        }
+    }
+
+    fn declaration(
+        &mut self,
+        file: &mut File<'a>,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Parsed<()> {
+        let start = self.span();
+        let id = self.id()?;
+        match self.text(0) {
+            "use" if id.is_none() => file.uses.push(self.use_line()?),
+            "permit" if id.is_none() => {
+                self.bump();
+                file.permits.extend(self.effects()?);
+            }
+            "fn" => self.function(file, start, id, None)?,
+            "record" => self.type_decl(file, start, id, AdtKind::Record, diagnostics)?,
+            "variant" => self.type_decl(file, start, id, AdtKind::Variant, diagnostics)?,
+            "class" => self.type_decl(file, start, id, AdtKind::Class, diagnostics)?,
+            "resource" => self.type_decl(file, start, id, AdtKind::Resource, diagnostics)?,
+            "law" => file.laws.push(self.law(start, id)?),
+            "interface" => file.interfaces.push(self.interface(start, id)?),
+            "session" => file.sessions.push(self.session(start, id)?),
+            "protocol" | "impl" | "agent" => self.static_declaration(file, id)?,
+            _ => return self.unexpected("SPX-P104", "a declaration", "begin it with `fn`, `record`, `variant`, `class` or `resource`; check for a stray `}` above"),
+        }
+        Ok(())
+    }
+
+    pub fn id(&mut self) -> Parsed<Option<Text>> {
+        if !self.eat("@") {
+            return Ok(None);
+        }
+        if !self.eat("id") {
+            return self.unexpected(
+                "SPX-P102",
+                "the attribute `id`",
+                "a declaration takes only `@id(\"…\")`",
+            );
+        }
+        self.expect("(")?;
+        let id = self.string()?;
+        self.expect(")")?;
+        Ok(Some(id))
+    }
+
+    pub fn required_id(&self, id: Option<Text>, what: &str) -> Parsed<Text> {
+        id.map_or_else(
+            || {
+                self.fail(
+                    "SPX-S102",
+                    self.span(),
+                    format!("{what} needs an id"),
+                    "put `@id(\"…\")` before it",
+                )
+            },
+            Ok,
+        )
+    }
+
+    fn use_line(&mut self) -> Parsed<Use<'a>> {
+        const FORM: &str =
+            "write `use function @id(\"…\") from some.module as name;`, or `use type …`";
+        self.bump();
+        let kind = match self.text(0) {
+            "function" => UseKind::Function,
+            "type" => UseKind::Type,
+            "protocol" => UseKind::Protocol,
+            _ => return self.unexpected("SPX-G170", "`function`, `type` or `protocol`", FORM),
+        };
+        self.bump();
+        let Some(id) = self.id()? else {
+            return self.unexpected("SPX-G170", "`@id`", FORM);
+        };
+        self.expect("from")?;
+        let module = self.dotted_name()?;
+        self.expect("as")?;
+        let alias = self.name()?;
+        self.expect(";")?;
+        Ok(Use {
+            kind,
+            id,
+            module,
+            alias,
+        })
+    }
+
+    pub fn effects(&mut self) -> Parsed<Vec<Text>> {
+        self.expect("{")?;
+        self.list("}", false, Self::dotted_name)
+    }
+
+    fn type_params(&mut self) -> Parsed<Vec<Name<'a>>> {
+        if self.eat("<") {
+            self.list(">", false, Self::name)
+        } else {
+            Ok(Vec::new())
+        }
+    }
+
+    pub fn mode(&mut self) -> Mode {
+        let mode = match self.text(0) {
+            "own" => Mode::Own,
+            "borrow" => Mode::Borrow,
+            "shared" => Mode::Shared,
+            _ => return Mode::Plain,
+        };
+        self.bump();
+        mode
+    }
+
+    pub fn params(&mut self) -> Parsed<Vec<Param<'a>>> {
+        self.expect("(")?;
+        self.list(")", false, |parser| {
+            if parser.is("mut") && parser.kind(1) == Kind::Ident {
+                return parser.fail(
+                    "SPX-U103",
+                    parser.span(),
+                    "a parameter cannot be `mut`",
+                    "copy it into a `let mut` local",
+                );
+            }
+            let name = parser.name()?;
+            parser.expect(":")?;
+            Ok(Param {
+                name,
+                mode: parser.mode(),
+                ty: parser.ty()?,
+            })
+        })
+    }
+
+    /// Once its signature has parsed the function is kept, so that its callers stay whole.
+    pub fn function(
+        &mut self,
+        file: &mut File<'a>,
+        start: Span,
+        id: Option<Text>,
+        class: Option<usize>,
+    ) -> Parsed<()> {
+        self.expect("fn")?;
+        let (name, type_params, params) = (self.name()?, self.type_params()?, self.params()?);
+        if !self.eat("->") {
+            return self.unexpected(
+                "SPX-P106",
+                "`->`",
+                "every function returns a value: add `-> i64` or another type",
+            );
+        }
+        let result = self.ty()?;
+        let effects = if self.eat("uses") {
+            self.effects()?
+        } else {
+            Vec::new()
+        };
+        let mut function = Function {
+            id,
+            name,
+            class,
+            type_params,
+            params,
+            result,
+            effects,
+            yields: None,
+            follows: None,
+            requires: Vec::new(),
+            ensures: Vec::new(),
+            body: None,
+            span: start,
+        };
+        let rest = self.contract_and_body(&mut function);
+        function.span = self.since(start);
+        file.functions.push(function);
+        rest
+    }
+
+    fn contract_and_body(&mut self, function: &mut Function<'a>) -> Parsed<()> {
+        if self.is("yields") {
+            function.yields = Some(self.name()?.span);
+            self.ty()?;
+            self.expect("->")?;
+            self.ty()?;
+        }
+        if self.eat("follows") {
+            self.expect_all(&["session", "protocol"])?;
+            function.follows = Some(self.string()?.text);
+        }
+        loop {
+            match self.text(0) {
+                "requires" => function.requires.push(self.clause()?),
+                "ensures" => function.ensures.push(self.clause()?),
+                _ => break,
+            }
+        }
+        function.body = Some(self.block()?);
+        Ok(())
+    }
+
+    fn clause(&mut self) -> Parsed<Clause<'a>> {
+        let start = self.span();
+        self.bump();
+        Ok(Clause {
+            expr: self.head()?,
+            span: self.since(start),
+        })
+    }
+
+    fn type_decl(
+        &mut self,
+        file: &mut File<'a>,
+        start: Span,
+        id: Option<Text>,
+        kind: AdtKind,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Parsed<()> {
+        self.bump();
+        let name = self.name()?;
+        let type_params = if kind == AdtKind::Resource {
+            Vec::new()
+        } else {
+            self.type_params()?
+        };
+        let cases = vec![Case {
+            id: None,
+            name,
+            fields: Vec::new(),
+        }];
+        let mut decl = TypeDecl {
+            id,
+            name,
+            kind,
+            type_params,
+            parent: None,
+            cases,
+            invariants: Vec::new(),
+            drops: Vec::new(),
+            incomplete: false,
+            span: start,
+        };
+        let members = self.members(file, &mut decl, diagnostics);
+        decl.incomplete |= members.is_err();
+        decl.span = self.since(start);
+        file.types.push(decl);
+        members
+    }
+
+    fn members(
+        &mut self,
+        file: &mut File<'a>,
+        decl: &mut TypeDecl<'a>,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Parsed<()> {
+        match decl.kind {
+            AdtKind::Record => decl.cases[0].fields = self.fields()?,
+            AdtKind::Variant => {
+                self.expect("{")?;
+                decl.cases = self.list("}", true, |parser| {
+                    let (id, name) = (parser.id()?, parser.name()?);
+                    Ok(Case {
+                        id,
+                        name,
+                        fields: if parser.is("{") {
+                            parser.fields()?
+                        } else {
+                            Vec::new()
+                        },
+                    })
+                })?;
+            }
+            AdtKind::Class => self.class_members(file, decl, diagnostics)?,
+            AdtKind::Resource if self.eat(";") => {}
+            AdtKind::Resource => {
+                self.expect("{")?;
+                while !self.eat("}") {
+                    decl.drops.push(self.drop_line()?);
+                }
+            }
+        }
+        while self.is("requires") {
+            decl.invariants.push(self.clause()?);
+        }
+        Ok(())
+    }
+
+    fn fields(&mut self) -> Parsed<Vec<Field<'a>>> {
+        self.expect("{")?;
+        self.list("}", true, Self::field)
+    }
+
+    fn field(&mut self) -> Parsed<Field<'a>> {
+        let (id, name) = (self.id()?, self.name()?);
+        self.expect(":")?;
+        Ok(Field {
+            id,
+            name,
+            ty: self.ty()?,
+        })
+    }
+
+    fn class_members(
+        &mut self,
+        file: &mut File<'a>,
+        decl: &mut TypeDecl<'a>,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Parsed<()> {
+        if self.eat(":") {
+            decl.parent = Some(self.ty()?);
+        }
+        self.expect("{")?;
+        while !self.eat("}") {
+            if self.text(self.id_length()) != "fn" {
+                decl.cases[0].fields.push(self.field()?);
+                if !self.is("}") {
+                    self.expect(",")?;
+                }
+                continue;
+            }
+            let (first, start, known) = (self.at, self.span(), file.functions.len());
+            let id = self.id()?;
+            if let Err(error) = self.function(file, start, id, Some(file.types.len())) {
+                diagnostics.push(*error);
+                decl.incomplete |= file.functions.len() == known;
+                self.recover(file, first, first + 1);
+                let at = self.id_length();
+                if self.text(at) != "fn" || self.text(at + 3) != "self" {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn drop_line(&mut self) -> Parsed<Drop> {
+        let id = self.id()?;
+        let span = self.span();
+        self.expect("drop")?;
+        let import = if self.one_of(&["trivial", "import"])? == "import" {
+            Some(self.string()?)
+        } else {
+            None
+        };
+        self.expect(";")?;
+        Ok(Drop { id, import, span })
+    }
+
+    fn law(&mut self, start: Span, id: Option<Text>) -> Parsed<Law<'a>> {
+        let id = self.required_id(id, "a law")?;
+        let keyword = self.name()?;
+        let subject = match self.one_of(&["contract", "relational"])? {
+            "contract" => Some((
+                self.string()?,
+                self.one_of(&["requires", "ensures"])? == "requires",
+            )),
+            _ => None,
+        };
+        let binders = self.params()?;
+        let first = self.span();
+        let proposition = Clause {
+            expr: self.expr()?,
+            span: self.since(first),
+        };
+        self.expect("evidence")?;
+        let evidence = self.one_of(&[
+            "runtime_guarded",
+            "compiler_proved",
+            "model_checked",
+            "smt_proved",
+            "theorem_proved",
+        ])?;
+        self.expect(";")?;
+        Ok(Law {
+            id,
+            subject,
+            binders,
+            proposition,
+            evidence,
+            keyword,
+            span: self.since(start),
+        })
+    }
+}
