@@ -46,6 +46,10 @@ pub struct Comparison {
     pub changes: Vec<Change>,
     /// Why the job could not be done in full. If there is any, `ci_status` settles nothing.
     pub incomplete: Vec<Incomplete>,
+    /// The source files of the base that were compared.
+    pub base_files: Vec<String>,
+    /// Those of the candidate.
+    pub candidate_files: Vec<String>,
 }
 
 impl Comparison {

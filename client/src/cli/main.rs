@@ -1,6 +1,7 @@
 //! The `semaprax-client` command line.
 
 mod attestation;
+mod baseline;
 mod certificate;
 mod check;
 mod daemon;
@@ -34,7 +35,7 @@ struct Cli {
 enum Command {
     Check(check::Args),
     Diff(diff::Args),
-    Baseline(diff::BaselineArgs),
+    Baseline(baseline::Args),
     Run(execute::RunArgs),
     Build(execute::BuildArgs),
     /// Export or verify the evidence for one goal
@@ -117,7 +118,7 @@ impl Command {
         match self {
             Self::Check(args) => check::run(args, daemon).await,
             Self::Diff(args) => diff::run(args, daemon).await,
-            Self::Baseline(args) => diff::baseline(args, daemon).await,
+            Self::Baseline(args) => baseline::run(args, daemon).await,
             Self::Run(args) => execute::run(args, daemon).await,
             Self::Build(args) => execute::build(args, daemon).await,
             Self::Certificate(command) => certificate::run(command, daemon).await,

@@ -57,7 +57,7 @@ pub fn working_folder() -> anyhow::Result<String> {
     utf8(&std::env::current_dir().context("cannot find the working folder")?)
 }
 
-fn utf8(path: &Path) -> anyhow::Result<String> {
+pub fn utf8(path: &Path) -> anyhow::Result<String> {
     let text = path
         .to_str()
         .with_context(|| format!("the name `{}` is not UTF-8", path.display()))?;

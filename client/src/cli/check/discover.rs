@@ -47,7 +47,7 @@ pub fn identity(path: &Path) -> PathBuf {
 }
 
 impl Found {
-    fn search(&mut self, folder: &Path) -> Result<(), ignore::Error> {
+    pub fn search(&mut self, folder: &Path) -> Result<(), ignore::Error> {
         // What is checked depends on the tree alone, and not on one user's own git settings.
         let mut walk = ignore::WalkBuilder::new(folder);
         walk.require_git(

@@ -1,6 +1,6 @@
 //! `check`: finds what the paths hold, has the daemon check it, and makes one report of it all.
 
-mod discover;
+pub mod discover;
 mod merge;
 
 use std::collections::HashSet;
