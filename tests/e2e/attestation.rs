@@ -1,1 +1,0 @@
-//! Issuing and verifying signed attestations.

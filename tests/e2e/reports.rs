@@ -1,1 +1,0 @@
-//! SARIF, JUnit, GitHub and HTML reports.
