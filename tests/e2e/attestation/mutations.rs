@@ -55,7 +55,7 @@ fn mutate_value(envelope: &mut Value, random: &mut Random) {
     }
     let edge = random.pick(edge_values().as_array().unwrap()).clone();
     match (
-        envelope.pointer_mut(random.pick(&places)).unwrap(),
+        envelope.pointer_mut(random.pick(&places).as_str()).unwrap(),
         random.below(3),
     ) {
         (Value::Object(members), 0) if !members.is_empty() => {

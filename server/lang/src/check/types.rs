@@ -122,7 +122,8 @@ impl<'a> Checker<'a> {
                 return self.vec_item(&args[0], env).map_or(Ty::Opaque, Ty::Vec);
             }
             (None, "Vec") => {}
-            (None, "Slice") if matches!(args, [item] if self.resolve_type(item, env) == Ty::Scalar(Scalar::Int(IntTy::U8))) => {
+            (None, "Slice") if matches!(args, [item] if self.resolve_type(item, env) == Ty::Scalar(Scalar::Int(IntTy::U8))) =>
+            {
                 return Ty::Slice;
             }
             (None, "Slice") => self.error(
