@@ -1,9 +1,11 @@
 //! Values of the language at run time.
 
+mod parse;
 mod render;
 
 use std::sync::Arc;
 
+pub use self::parse::parse;
 pub use self::render::render;
 use crate::hir::{Program, Scalar, Ty};
 use crate::interp::Machine;
