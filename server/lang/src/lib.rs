@@ -8,6 +8,7 @@ mod index;
 pub mod interp;
 pub mod syntax;
 pub mod value;
+pub mod wasm;
 
 pub use diagnostic::{Diagnostic, Severity};
 pub use index::{Index, Symbol, SymbolKind};

@@ -206,6 +206,7 @@ impl<'a> Checker<'a> {
             kind: decl.kind,
             cases,
             invariant: self.types[declared.0].invariant,
+            has_finalizer: decl.drops.iter().any(|drop| drop.import.is_some()),
             span: decl.span,
         };
         self.limit_size(adt, facts)

@@ -145,6 +145,8 @@ pub struct Adt {
     pub cases: Vec<Case>,
     /// A [`FunctionKind::Invariant`], run after every literal, `with` and field assignment.
     pub invariant: Option<FuncId>,
+    /// A resource that is released by a function of the host.
+    pub has_finalizer: bool,
     pub span: Span,
 }
 
