@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use semaprax_lang::hir::{ExprId, FuncId, Program};
 use semaprax_lang::interp::Cause;
 use serde::{Deserialize, Serialize};
 
@@ -11,10 +12,14 @@ pub struct FunctionReport {
     /// One for each `ensures` clause.
     pub postconditions: Vec<Verdict>,
     pub safety: Verdict,
+    /// The solver showed that no admitted input fails or makes a clause false, so callers may assume it.
+    pub total: bool,
     /// One for each way to fail that was reproduced, in the function itself or in what it calls.
     pub findings: Vec<Counterexample>,
     /// Nothing but the findings can fail.
     pub findings_complete: bool,
+    /// The operations and calls that were neither seen to fail nor shown not to.
+    pub undecided: Vec<Site>,
     /// One for each `requires` clause of each function that this one calls directly.
     pub calls: Vec<CallVerdict>,
     /// Proved to remove every failure while still admitting an input.
@@ -28,9 +33,20 @@ pub struct FunctionReport {
 }
 
 impl FunctionReport {
-    /// No admitted input fails, nor makes an `ensures` clause false.
-    pub fn is_total(&self) -> bool {
-        self.safety.is_proved() && self.postconditions.iter().all(Verdict::is_proved)
+    pub(crate) fn undecided(clauses: usize, verdict: Verdict) -> Self {
+        Self {
+            postconditions: vec![verdict.clone(); clauses],
+            safety: verdict,
+            total: false,
+            findings: Vec::new(),
+            findings_complete: false,
+            undecided: Vec::new(),
+            calls: Vec::new(),
+            suggestion: None,
+            loops: Vec::new(),
+            result_facts: Vec::new(),
+            transient: false,
+        }
     }
 }
 
@@ -86,6 +102,16 @@ pub struct Counterexample {
     pub violation: Violation,
 }
 
+impl Counterexample {
+    /// Where and why it fails, unless it only makes a clause false.
+    pub(crate) fn place(&self) -> Option<(&[Site], Cause)> {
+        match &self.violation {
+            Violation::Trapped { trace, cause, .. } => Some((trace, *cause)),
+            Violation::Ensures { .. } => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ModelEntry {
     pub name: String,
@@ -114,6 +140,15 @@ pub enum Violation {
 pub struct Site {
     pub function: Arc<str>,
     pub expr: u32,
+}
+
+impl Site {
+    pub(crate) fn new(program: &Program, function: FuncId, expr: ExprId) -> Self {
+        Self {
+            function: program.function(function).symbol.clone(),
+            expr: expr.0,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,0 +1,441 @@
+//! The order in which ways of proving are tried, from the cheapest to the dearest.
+
+use std::collections::BTreeSet;
+
+use semaprax_lang::hir::FunctionKind;
+
+use super::ledger::{Obstacle, Standing};
+use super::sweep::ALL_SAMPLES;
+use super::{Attempt, Search};
+use crate::encode::{LIGHT, Target, Untranslatable};
+use crate::infer::{Ambition, Inference, Tier, infer};
+use crate::oracle::{Budget, Expect, Oracle, Reply};
+use crate::plan::{DEEPEST, Plan};
+use crate::report::{LoopFacts, RejectedInvariant, Site};
+use crate::solver::SolverError;
+use crate::subject::Translation;
+
+const FIRST_SAMPLES: u32 = 6;
+const SHALLOW: u32 = 3;
+/// Enough for the decimal digits of any number, and for its bits.
+const DEEP: [u32; 2] = [21, 66];
+const MOST_MIXED_LOOPS: usize = 4;
+
+/// A plan that proved its invariants, and what its translation met.
+#[derive(Clone)]
+struct Rung {
+    plan: Plan,
+    abstracted_call: bool,
+}
+
+impl Search<'_> {
+    pub fn climb(&mut self) {
+        let unit = self.subject.prover.graph.unit(self.subject.id);
+        self.trials.sample(FIRST_SAMPLES);
+        if !unit.straight || self.trials.hit(Target::Returns).is_none() {
+            self.trials.sample(ALL_SAMPLES);
+        }
+        self.by_solver();
+        if !self.live().is_empty() {
+            self.trials.sample(ALL_SAMPLES);
+            self.trials.persevere();
+        }
+        // After a time-out, what enumeration found would depend on the wall clock.
+        let solver_gave_up = matches!(
+            self.oracle.trouble,
+            None | Some(SolverError::NotProvisioned(_))
+        );
+        if self.subject.prover.options.enumerate
+            && solver_gave_up
+            && !self.is_inductive()
+            && !self.unsettled().is_empty()
+        {
+            self.enumerate();
+        }
+        if self.live().contains(&Target::Returns) && solver_gave_up {
+            self.trials.insist_on_return();
+        }
+        self.trials.polish();
+    }
+
+    /// Climbs for some of the targets only.
+    pub fn climb_for(&mut self, is_wanted: impl Fn(Target) -> bool) {
+        self.ledger
+            .standings
+            .retain(|&target, _| target == Target::Returns || is_wanted(target));
+        self.climb();
+    }
+
+    fn by_solver(&mut self) {
+        let unit = self.subject.prover.graph.unit(self.subject.id);
+        if self.is_inductive() && self.has_counterexample() {
+            return;
+        }
+        let by_contract = [DEEPEST, 6, 2, 0].map(|body_depth| Plan {
+            body_depth,
+            ..Plan::by_contract()
+        });
+        let mut rungs = Vec::from_iter(self.first_that_fits(&by_contract));
+        if self.is_inductive() && self.subject.hypothesis.len() == 1 && self.is_worth_more() {
+            let strengthened = rungs
+                .first()
+                .and_then(|rung| self.strengthen_induction(&rung.plan));
+            rungs = strengthened.map_or(rungs, |rung| vec![rung]);
+        }
+        if rungs.first().is_some_and(|rung| rung.abstracted_call) && self.is_worth_more() {
+            let by_body = [DEEPEST, 4, 2, 1].map(|contract_depth| Plan {
+                contract_depth,
+                ..Plan::by_body()
+            });
+            rungs.extend(self.first_that_fits(&by_body));
+        }
+        if unit.straight || rungs.is_empty() {
+            return;
+        }
+        let mut overran = self.unroll(&rungs, SHALLOW);
+        if self.is_worth_more() {
+            self.trials.persevere();
+        }
+        self.guess_more(&mut rungs, Tier::Rich);
+        self.abandon_the_unreachable();
+        let counted = self
+            .trials
+            .sampler
+            .vocabulary
+            .numbers
+            .iter()
+            .filter(|&&count| count < DEEPEST as i128)
+            .max();
+        let counted = counted
+            .map(|&count| count as u32 + 1)
+            .filter(|&count| count > DEEP[1] && count <= DEEPEST);
+        for passes in DEEP.into_iter().chain(counted) {
+            // Once the function is known to fail, the rest is only more findings.
+            if overran && (passes <= DEEP[1] || !self.trials.has_failed()) {
+                overran = self.unroll(&rungs, passes);
+            }
+        }
+        if overran {
+            self.unroll_one_of(&rungs[rungs.len() - 1].plan);
+        }
+        self.guess_more(&mut rungs, Tier::Nonlinear);
+    }
+
+    fn is_inductive(&self) -> bool {
+        self.subject.hypothesis.contains(&self.subject.id)
+    }
+
+    fn has_counterexample(&self) -> bool {
+        self.trials
+            .found
+            .keys()
+            .any(|event| event.target != Target::Returns)
+    }
+
+    fn is_worth_more(&mut self) -> bool {
+        !(self.oracle.is_spent()
+            || self.live().is_empty()
+            || self.is_inductive() && self.has_counterexample())
+    }
+
+    /// The live targets, and those that were given up.
+    pub(super) fn unsettled(&self) -> Vec<Target> {
+        let abandoned = self
+            .ledger
+            .standings
+            .iter()
+            .filter(|(_, standing)| matches!(standing, Standing::Abandoned(_)));
+        abandoned
+            .map(|(&target, _)| target)
+            .chain(self.live())
+            .collect()
+    }
+
+    fn first_that_fits(&mut self, plans: &[Plan]) -> Option<Rung> {
+        for plan in plans {
+            for loops in [Some(Tier::Plain), None] {
+                match infer(
+                    &self.subject,
+                    &mut self.oracle,
+                    &self.trials,
+                    plan,
+                    Ambition {
+                        loops,
+                        facts: false,
+                    },
+                ) {
+                    Ok(Some(inference)) => return Some(self.exploit(inference)),
+                    Ok(None) if self.oracle.is_spent() => return None,
+                    Ok(None) => {}
+                    Err(why) => {
+                        let is_final = why != Untranslatable::TooLarge;
+                        self.met.refusal = Some(why);
+                        if is_final {
+                            return None;
+                        }
+                        break;
+                    }
+                }
+            }
+        }
+        None
+    }
+
+    fn guess_more(&mut self, rungs: &mut [Rung], tier: Tier) {
+        for rung in rungs
+            .iter_mut()
+            .filter(|rung| !rung.plan.invariants.is_empty())
+        {
+            let ambition = Ambition {
+                loops: Some(tier),
+                facts: false,
+            };
+            if self.is_worth_more()
+                && let Ok(Some(inference)) = infer(
+                    &self.subject,
+                    &mut self.oracle,
+                    &self.trials,
+                    &rung.plan,
+                    ambition,
+                )
+                && inference.translation.plan != rung.plan
+            {
+                *rung = self.exploit(inference);
+            }
+        }
+    }
+
+    fn strengthen_induction(&mut self, plan: &Plan) -> Option<Rung> {
+        let ambition = Ambition {
+            loops: Some(Tier::Plain),
+            facts: true,
+        };
+        let inference = infer(
+            &self.subject,
+            &mut self.oracle,
+            &self.trials,
+            plan,
+            ambition,
+        )
+        .ok()??;
+        self.subject.facts.clone_from(&inference.facts);
+        self.ledger
+            .standings
+            .insert(Target::FactFalse, Standing::Settled(self.attempts.len()));
+        Some(self.exploit(inference))
+    }
+
+    fn exploit(&mut self, mut inference: Inference) -> Rung {
+        self.note_loops(&inference);
+        self.met.note(&inference.translation);
+        self.sweep(&mut inference.translation, true);
+        let Translation { plan, encoding, .. } = inference.translation;
+        Rung {
+            plan,
+            abstracted_call: encoding.notes.abstracted_call,
+        }
+    }
+
+    /// Unrolls every loop and recursion, and says whether going deeper could help.
+    fn unroll(&mut self, rungs: &[Rung], passes: u32) -> bool {
+        let plans = [Plan::by_body(), rungs[0].plan.clone()].map(|plan| plan.unrolled(passes));
+        // An induction is by contract, so it has only its loops to unroll.
+        if !self.is_worth_more()
+            || self.is_inductive() && rungs.iter().all(|rung| rung.plan.invariants.is_empty())
+        {
+            return false;
+        }
+        let mut overran = false;
+        for plan in plans
+            .into_iter()
+            .take(if rungs[0].abstracted_call { 2 } else { 1 })
+        {
+            let plan = Plan {
+                unroll_recursion: !self.is_inductive(),
+                ..plan
+            };
+            if let Ok(mut translation) = self.subject.translate(&plan, None) {
+                let paid = pays_debts(&mut self.oracle, &mut translation);
+                self.sweep(&mut translation, paid == Some(true));
+                overran |= paid == Some(false);
+                if paid == Some(true) || !self.is_worth_more() {
+                    break;
+                }
+            }
+        }
+        overran
+    }
+
+    /// A bounded loop beside an unbounded one: the first is unrolled, and the rest keep invariants.
+    fn unroll_one_of(&mut self, plan: &Plan) {
+        let names: BTreeSet<_> = plan.invariants.keys().collect();
+        for name in names
+            .iter()
+            .filter(|_| (2..=MOST_MIXED_LOOPS).contains(&names.len()))
+        {
+            for passes in DEEP {
+                let mut mixed = Plan {
+                    unroll: Some(passes),
+                    ..plan.clone()
+                };
+                mixed.invariants.remove(*name);
+                mixed
+                    .invariants
+                    .values_mut()
+                    .for_each(|invariants| invariants.written.clear());
+                let ambition = Ambition {
+                    loops: None,
+                    facts: false,
+                };
+                if !self.is_worth_more() || self.trials.has_failed() {
+                    return;
+                }
+                let Ok(Some(mut bounded)) = infer(
+                    &self.subject,
+                    &mut self.oracle,
+                    &self.trials,
+                    &mixed,
+                    ambition,
+                ) else {
+                    break;
+                };
+                if pays_debts(&mut self.oracle, &mut bounded.translation) == Some(true) {
+                    self.sweep(&mut bounded.translation, true);
+                    let ambition = Ambition {
+                        loops: Some(Tier::Rich),
+                        facts: false,
+                    };
+                    if self.is_worth_more()
+                        && let Ok(Some(mut richer)) = infer(
+                            &self.subject,
+                            &mut self.oracle,
+                            &self.trials,
+                            &bounded.translation.plan,
+                            ambition,
+                        )
+                        && pays_debts(&mut self.oracle, &mut richer.translation) == Some(true)
+                    {
+                        self.sweep(&mut richer.translation, true);
+                    }
+                    break;
+                }
+            }
+        }
+    }
+
+    /// Where only huge inputs can hit a target and their runs are too long, unrolling cannot help.
+    fn abandon_the_unreachable(&mut self) {
+        for (target, standing) in &mut self.ledger.standings {
+            if *standing == Standing::Open(Obstacle::TooFar)
+                && self.ledger.nothing_small.contains(target)
+                && *target != Target::Returns
+            {
+                *standing = Standing::Abandoned(Obstacle::TooFar);
+            }
+        }
+    }
+
+    fn enumerate(&mut self) {
+        if let Some(inputs) = self.trials.enumerate(self.subject.prover.solver) {
+            let unsettled = self
+                .ledger
+                .standings
+                .values_mut()
+                .filter(|standing| !matches!(standing, Standing::Settled(_)));
+            unsettled.for_each(|standing| *standing = Standing::Enumerated(inputs));
+        }
+    }
+
+    /// Callers take a large or looping function by its contract, so they are given more to go on.
+    pub(super) fn describe_result(&mut self) {
+        let unit = self.subject.prover.graph.unit(self.subject.id);
+        let is_large = !unit.straight || unit.weight > LIGHT;
+        if !is_large
+            || unit.recursive
+            || self.subject.function().kind == FunctionKind::Law
+            || !self.is_total()
+        {
+            return;
+        }
+        let Some(plan) = self.attempts.last().map(|attempt| attempt.plan.clone()) else {
+            return;
+        };
+        let prover = self.subject.prover;
+        let mut oracle = Oracle::new(prover.solver, prover.options.rlimit, Budget::EXTRA);
+        self.trials.sample(ALL_SAMPLES);
+        let inference = infer(
+            &self.subject,
+            &mut oracle,
+            &self.trials,
+            &plan,
+            Ambition {
+                loops: None,
+                facts: true,
+            },
+        );
+        if let Ok(Some(Inference {
+            mut translation,
+            facts,
+            ..
+        })) = inference
+            && !facts.is_empty()
+            && (plan.unroll.is_none() || pays_debts(&mut oracle, &mut translation) == Some(true))
+        {
+            self.subject.facts = facts;
+            self.ledger
+                .standings
+                .insert(Target::FactFalse, Standing::Settled(self.attempts.len()));
+            self.attempts.push(Attempt {
+                plan: translation.plan,
+                lemmas: translation.encoding.notes.lemmas,
+            });
+        }
+        self.oracle.trouble = self.oracle.trouble.take().or(oracle.trouble);
+    }
+
+    /// Keeps what is known of the function's own loops, in place of what was known before.
+    fn note_loops(&mut self, inference: &Inference) {
+        let Translation { plan, encoding, .. } = &inference.translation;
+        let site = |expr| Site::new(self.subject.prover.program, self.subject.id, expr);
+        for visit in
+            encoding.notes.visits.iter().filter(|visit| {
+                visit.function == self.subject.id && !visit.name.starts_with("call")
+            })
+        {
+            let Some((expr, invariants)) = visit.site.zip(plan.invariants.get(&visit.name)) else {
+                continue;
+            };
+            let rejected = inference
+                .rejected
+                .iter()
+                .filter(|(name, ..)| *name == visit.name);
+            self.loops.retain(|known| known.site != site(expr));
+            self.loops.push(LoopFacts {
+                site: site(expr),
+                inferred: invariants
+                    .inferred
+                    .iter()
+                    .map(ToString::to_string)
+                    .collect(),
+                rejected: rejected
+                    .map(|&(_, line, on_entry)| RejectedInvariant {
+                        site: site(line),
+                        on_entry,
+                    })
+                    .collect(),
+            });
+        }
+        self.loops.sort_by_key(|facts| facts.site.expr);
+    }
+}
+
+/// `None` if the solver cannot tell.
+fn pays_debts(oracle: &mut Oracle<'_>, translation: &mut Translation) -> Option<bool> {
+    let terms = &mut translation.store.terms;
+    let debt = translation.encoding.effects.any_debt(terms);
+    match oracle.ask(terms, debt, &[], Expect::Model) {
+        Reply::Never => Some(true),
+        Reply::Model(_) => Some(false),
+        Reply::Unknown => None,
+    }
+}
