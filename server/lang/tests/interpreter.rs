@@ -292,7 +292,7 @@ fn a_moved_owner_is_updated_in_place_and_no_other_holder_sees_it() {
         fn add(v: own Vec<i64>, x: i64) -> Vec<i64> { vec_push<i64>(v, x) }
         fn fill(n: usize) -> usize {
             let mut v = vec_with_capacity<i64>(n);
-            while vec_len<i64>(v) < n { v = add(v, i64_from_usize(vec_len<i64>(v))); 0 }
+            while vec_len<i64>(v) < n { v = add(v, 7); 0 }
             vec_len<i64>(v)
         }",
     );
