@@ -18,7 +18,7 @@ use std::time::{Duration, Instant};
 pub use connection::{Connection, RpcError};
 pub use daemon::{Daemon, children_of, is_running, memory_kib};
 pub use fakes::FakeSolver;
-pub use prover::PooledSolver;
+pub use prover::{PooledSolver, prove};
 pub use random::Random;
 pub use sandbox::{Run, Sandbox};
 
