@@ -1,0 +1,402 @@
+//! A request's files, compiled.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use semaprax_evidence::digest::Domain;
+use semaprax_lang::hir::{FuncId, Function, FunctionKind, ModuleId, Program, Span};
+use semaprax_lang::{Compilation, SourceFile};
+use semaprax_protocol::{Diagnostic, Error, LineIndex, Location, Severity, Source};
+use semaprax_prover::{CallGraph, Site};
+
+use crate::cache::Reuse;
+use crate::files::{File, Files};
+use crate::project::Inputs;
+use crate::{Engine, codes};
+
+/// A compiled program, and the files that it was compiled from.
+pub struct Analysis {
+    pub(crate) inputs: Inputs,
+    compiled: Arc<Compiled>,
+}
+
+/// What follows from the content of the files alone, so that requests can share it.
+pub(crate) struct Compiled {
+    compilation: Compilation,
+    graph: CallGraph,
+    lines: Vec<LineIndex>,
+    /// The functions as written, of each module, in source order.
+    declared: Vec<Vec<FuncId>>,
+    by_id: HashMap<String, FuncId>,
+    by_name: OnceLock<HashMap<String, Vec<FuncId>>>,
+    /// The `main` of the loose file, or of the project's entry module.
+    main: Option<FuncId>,
+    exports: Vec<FuncId>,
+    /// Every `main`, test and export.
+    entries: HashSet<FuncId>,
+    artifact: OnceLock<Result<Artifact, String>>,
+    has_errors: bool,
+    pub source_bytes: usize,
+}
+
+pub(crate) struct Artifact {
+    pub wasm: Vec<u8>,
+    pub digest: String,
+}
+
+impl Engine {
+    /// Compiles a source, errors and all.
+    pub fn analyse(&self, source: &Source) -> Result<Arc<Analysis>, Error> {
+        self.open(source, Reuse::Cached).map(Arc::new)
+    }
+
+    pub(crate) fn open(&self, source: &Source, reuse: Reuse) -> Result<Analysis, Error> {
+        let inputs = Inputs::read(&Files::new(&self.0.access, source)?)?;
+        Ok(self.compile_inputs(inputs, reuse))
+    }
+
+    pub(crate) fn compile_inputs(&self, inputs: Inputs, reuse: Reuse) -> Analysis {
+        let compile = || Arc::new(Compiled::new(&inputs));
+        let compiled = match reuse {
+            Reuse::Cached => self.0.caches.programs.get_with(inputs.key(), compile),
+            Reuse::Nothing => compile(),
+        };
+        Analysis { inputs, compiled }
+    }
+}
+
+impl Analysis {
+    pub fn compilation(&self) -> &Compilation {
+        &self.compiled.compilation
+    }
+
+    pub fn program(&self) -> &Program {
+        &self.compilation().program
+    }
+
+    pub fn file(&self, module: ModuleId) -> &File {
+        &self.inputs.modules[module.index()].file
+    }
+
+    /// The file that the request named, or all those of the project that it named.
+    pub fn focus(&self) -> impl Iterator<Item = ModuleId> + use<> {
+        module_ids(self.inputs.focus.clone())
+    }
+
+    pub fn location(&self, module: ModuleId, span: Span) -> Location {
+        self.compiled.lines[module.index()].location(&self.file(module).path, span.range())
+    }
+
+    pub(crate) fn graph(&self) -> &CallGraph {
+        &self.compiled.graph
+    }
+
+    pub(crate) fn function(&self, id: FuncId) -> &Function {
+        self.program().function(id)
+    }
+
+    pub(crate) fn in_focus(&self, module: ModuleId) -> bool {
+        self.inputs.focus.contains(&module.index())
+    }
+
+    pub(crate) fn first_in_focus(&self) -> ModuleId {
+        ModuleId(self.inputs.focus.start as u32)
+    }
+
+    /// Not a module of a dependency.
+    pub(crate) fn is_own(&self, module: ModuleId) -> bool {
+        module.index() < self.inputs.own_modules()
+    }
+
+    pub(crate) fn own_modules(&self) -> impl Iterator<Item = ModuleId> + use<> {
+        module_ids(0..self.inputs.own_modules())
+    }
+
+    pub(crate) fn declared(&self, module: ModuleId) -> &[FuncId] {
+        &self.compiled.declared[module.index()]
+    }
+
+    pub(crate) fn find(&self, id: &str) -> Option<FuncId> {
+        self.compiled.by_id.get(id).copied()
+    }
+
+    /// The functions that are declared with this name, in any module.
+    pub(crate) fn named(&self, name: &str) -> &[FuncId] {
+        let by_name = self.compiled.by_name.get_or_init(|| {
+            let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
+            for &id in self.compiled.declared.iter().flatten() {
+                by_name
+                    .entry(self.function(id).name.clone())
+                    .or_default()
+                    .push(id);
+            }
+            by_name
+        });
+        by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn text(&self, module: ModuleId, span: Span) -> &str {
+        self.file(module).text.get(span.range()).unwrap_or_default()
+    }
+
+    pub(crate) fn site(&self, site: &Site) -> Option<(ModuleId, Span)> {
+        self.graph().locate(self.program(), site)
+    }
+
+    pub(crate) fn name_location(&self, id: FuncId) -> Location {
+        let function = self.function(id);
+        self.location(function.module, function.name_span)
+    }
+
+    pub(crate) fn revision(&self, module: ModuleId) -> String {
+        format!(
+            "sha256:{}",
+            hex::encode(self.program().modules[module.index()].revision)
+        )
+    }
+
+    pub(crate) fn main(&self) -> Option<FuncId> {
+        self.compiled.main
+    }
+
+    pub(crate) fn has_errors(&self) -> bool {
+        self.compiled.has_errors
+    }
+
+    pub(crate) fn is_exported(&self, id: FuncId) -> bool {
+        self.compiled.exports.contains(&id)
+    }
+
+    pub(crate) fn is_entry(&self, id: FuncId) -> bool {
+        self.compiled.entries.contains(&id)
+    }
+
+    pub(crate) fn entries(&self) -> Vec<FuncId> {
+        let mut entries: Vec<_> = self.compiled.entries.iter().copied().collect();
+        entries.sort_unstable();
+        entries
+    }
+
+    /// Any of a library's functions may be called from outside.
+    pub(crate) fn is_library(&self) -> bool {
+        match self.inputs.project {
+            Some(_) => self.compiled.exports.is_empty(),
+            None => self.compiled.main.is_none(),
+        }
+    }
+
+    /// Why the function may have callers that cannot be seen here.
+    pub(crate) fn open_world(&self, id: FuncId) -> Option<&'static str> {
+        if self.is_exported(id) {
+            Some("it is exported")
+        } else if self.is_entry(id) {
+            Some("it is an entry point")
+        } else if !self.is_library() {
+            None
+        } else if self.inputs.project.is_some() {
+            Some("the project has no exports, so it is a library")
+        } else {
+            Some("the file has no `main`, so it is a library")
+        }
+    }
+
+    /// The program's Wasm module, or why it has none.
+    pub(crate) fn artifact(&self) -> Result<&Artifact, &str> {
+        let built = self.compiled.artifact.get_or_init(|| {
+            let wasm = semaprax_lang::wasm::emit(self.program(), &self.wasm_exports());
+            let wasm = wasm.map_err(|why| why.to_string())?;
+            let digest = Domain::Artifact.digest(&wasm);
+            Ok(Artifact { wasm, digest })
+        });
+        built.as_ref().map_err(String::as_str)
+    }
+
+    fn wasm_exports(&self) -> Vec<(String, FuncId)> {
+        let mut functions = self.compiled.exports.clone();
+        if self.is_library() {
+            let is_program =
+                |module: &ModuleId| self.program().modules[module.index()].main.is_some();
+            let modules = self.own_modules().filter(|module| !is_program(module));
+            let declared = modules.flat_map(|module| self.declared(module));
+            functions.extend(declared.filter(|&&id| self.function(id).kind == FunctionKind::Plain));
+        }
+        let by_id = functions
+            .into_iter()
+            .map(|id| (self.function(id).id.clone(), id));
+        let mut exports: Vec<_> = self
+            .main()
+            .map(|id| ("main".to_owned(), id))
+            .into_iter()
+            .chain(by_id)
+            .collect();
+        exports.sort_by(|a, b| a.0.cmp(&b.0));
+        exports.dedup_by(|a, b| a.0 == b.0);
+        exports
+    }
+
+    /// Every error of the program, and the warnings of the modules in focus.
+    pub(crate) fn compile_diagnostics(&self) -> Vec<Diagnostic> {
+        let found = self.compilation().diagnostics.iter();
+        let shown = found.filter(|found| found.is_error() || self.in_focus(found.module));
+        let mut diagnostics: Vec<_> = shown
+            .map(|found| {
+                let severity = if found.is_error() {
+                    Severity::Error
+                } else {
+                    Severity::Warning
+                };
+                let location = self.location(found.module, found.span);
+                let mut diagnostic =
+                    Diagnostic::new(found.code, severity, &found.message, location);
+                diagnostic.help.clone_from(&found.help);
+                diagnostic
+            })
+            .collect();
+        diagnostics.extend(self.unknown_profiles());
+        // Broken source would explain a missing name.
+        if !self.has_errors() {
+            diagnostics.extend(self.unresolved_manifest_names());
+        }
+        diagnostics
+    }
+
+    pub(crate) fn ensure_compiles(&self) -> Result<(), Error> {
+        let mut errors = self.compile_diagnostics();
+        errors.retain(|diagnostic| diagnostic.severity == Severity::Error);
+        if errors.is_empty() {
+            Ok(())
+        } else {
+            Err(codes::does_not_compile(errors))
+        }
+    }
+
+    /// A misspelt profile would weaken the gate in silence.
+    fn unknown_profiles(&self) -> impl Iterator<Item = Diagnostic> {
+        self.focus().filter_map(|module| {
+            let (word, span) = self.program().modules[module.index()].profile.as_ref()?;
+            let error = crate::policy::parse_profile(word).err()?;
+            Some(Diagnostic::new(
+                error.code,
+                Severity::Error,
+                error.message,
+                self.location(module, *span),
+            ))
+        })
+    }
+
+    /// A misspelt export would leave the real one with its callers taken as known.
+    fn unresolved_manifest_names(&self) -> Vec<Diagnostic> {
+        let Some(project) = &self.inputs.project else {
+            return Vec::new();
+        };
+        let manifest = &project.manifest;
+        let is_module = |name: &String| {
+            self.program()
+                .modules
+                .iter()
+                .any(|module| module.name == *name)
+        };
+        let exports = manifest
+            .exports
+            .iter()
+            .filter(|id| self.find(id.get_ref()).is_none());
+        let exports = exports.map(|id| (id, Severity::Error, "no function has the id"));
+        let modules = [&manifest.entry].into_iter().chain(&manifest.tests);
+        let modules = modules.filter(|name| !is_module(name.get_ref()));
+        let modules =
+            modules.map(|name| (name, Severity::Warning, "no source declares the module"));
+        exports
+            .chain(modules)
+            .map(|(name, severity, fault)| {
+                let message = format!("{fault} `{}`", name.get_ref());
+                Diagnostic::new(
+                    codes::BAD_MANIFEST,
+                    severity,
+                    message,
+                    manifest.location(name.span()),
+                )
+                .with_help("correct the name, or add the file that declares it to `sources`")
+            })
+            .collect()
+    }
+}
+
+impl Compiled {
+    fn new(inputs: &Inputs) -> Self {
+        let texts = || inputs.modules.iter().map(|module| &*module.file.text);
+        let sources: Vec<_> = (inputs.modules.iter())
+            .map(|module| SourceFile {
+                text: &module.file.text,
+                is_law_file: module.is_law_file,
+            })
+            .collect();
+        let options = semaprax_lang::Options {
+            standalone: inputs.project.is_none(),
+            missing_packages: inputs
+                .missing()
+                .iter()
+                .map(|missing| missing.name.clone())
+                .collect(),
+        };
+        let compilation = semaprax_lang::compile(&sources, &options);
+        let program = &compilation.program;
+
+        let mut declared = vec![Vec::new(); sources.len()];
+        let mut by_id = HashMap::with_capacity(program.functions.len());
+        for id in program.function_ids() {
+            let function = program.function(id);
+            if matches!(
+                function.kind,
+                FunctionKind::Plain | FunctionKind::Template { .. }
+            ) {
+                declared[function.module.index()].push(id);
+                by_id.entry(function.id.clone()).or_insert(id);
+            }
+        }
+        for functions in &mut declared {
+            functions.sort_by_key(|&id| program.function(id).span.start);
+        }
+
+        let own = &program.modules[..inputs.own_modules()];
+        let mut entries: HashSet<_> = own.iter().filter_map(|module| module.main).collect();
+        let (mut main, mut exports) = (own[0].main, Vec::new());
+        if let Some(manifest) = inputs.project.as_ref().map(|project| &project.manifest) {
+            let named = |name: &String| own.iter().position(|module| module.name == *name);
+            main = named(manifest.entry.get_ref()).and_then(|entry| own[entry].main);
+            exports.extend(
+                manifest
+                    .exports
+                    .iter()
+                    .filter_map(|id| by_id.get(id.get_ref())),
+            );
+            entries.extend(&exports);
+            let tests = manifest
+                .tests
+                .iter()
+                .filter_map(|name| named(name.get_ref()));
+            entries.extend(tests.flat_map(|module| &declared[module]).filter(|&&id| {
+                let function = program.function(id);
+                function.name.starts_with("test_") && function.param_count == 0
+            }));
+        }
+        Self {
+            graph: CallGraph::new(program),
+            lines: texts().map(LineIndex::new).collect(),
+            source_bytes: texts().map(str::len).sum(),
+            has_errors: compilation.diagnostics.iter().any(|found| found.is_error()),
+            compilation,
+            declared,
+            by_id,
+            by_name: OnceLock::new(),
+            main,
+            exports,
+            entries,
+            artifact: OnceLock::new(),
+        }
+    }
+}
+
+fn module_ids(range: Range<usize>) -> impl Iterator<Item = ModuleId> {
+    range.map(|index| ModuleId(index as u32))
+}

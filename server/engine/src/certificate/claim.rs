@@ -1,0 +1,217 @@
+//! One goal, rebuilt from the source, as the evidence crate wants to see it.
+
+use std::collections::BTreeSet;
+
+use semaprax_evidence::certificate::{self as document, ModelEntry, Sort};
+use semaprax_lang::hir::{FuncId, FunctionKind, ModuleId, Scalar, Span, Ty};
+use semaprax_prover::{Counterexample, Goal, Rebuilt, Violation};
+use serde_json::Value;
+
+use crate::Analysis;
+use crate::goals::Claim;
+use crate::proving::PooledSolver;
+use crate::wording::{one_line, trap_detail};
+
+/// What a certificate is about.
+#[derive(Clone, Copy)]
+pub struct Target {
+    pub function: FuncId,
+    pub goal: Goal,
+    /// Where it is declared. A law may stand apart from its function.
+    pub module: ModuleId,
+}
+
+pub struct RebuiltClaim<'a> {
+    analysis: &'a Analysis,
+    solver: PooledSolver<'a>,
+    target: Target,
+    /// Replay takes the input from the model, and follows the reference's rule.
+    is_basic: bool,
+    rebuilt: Rebuilt<'a>,
+}
+
+impl Target {
+    /// The error says why the program has no such goal.
+    pub fn find(analysis: &Analysis, id: &str, goal: document::Goal) -> Result<Self, String> {
+        if goal == document::Goal::Law {
+            let law = analysis
+                .law(id)
+                .ok_or_else(|| format!("no law has the id `{id}`"))?;
+            let (function, claim) = Claim::of_law(law);
+            let goal = claim.certifiable().ok_or_else(|| {
+                format!("`{id}` repeats a precondition, and those are not certified")
+            })?;
+            return Ok(Self {
+                function,
+                goal,
+                module: law.module,
+            });
+        }
+        let function = analysis.find(id).ok_or_else(|| match analysis.named(id) {
+            _ if analysis.law(id).is_some() => format!("`{id}` is a law; ask for the goal `law`"),
+            [named, ..] => format!(
+                "no function has the id `{id}`; the one of that name is `{}`",
+                analysis.function(*named).id
+            ),
+            [] => format!("no function has the id `{id}`"),
+        })?;
+        let clauses = analysis.function(function).ensures.len() as u64;
+        let goal = match goal {
+            document::Goal::Postcondition(index) if index < clauses => {
+                Goal::Postcondition(index as usize)
+            }
+            document::Goal::Postcondition(_) if clauses == 0 => {
+                return Err(format!(
+                    "`{id}` has no `ensures` clause; its `safety` goal can be certified"
+                ));
+            }
+            document::Goal::Postcondition(index) => {
+                return Err(format!(
+                    "`{id}` has no `ensures` clause {index}; they count from 0 to {}",
+                    clauses - 1
+                ));
+            }
+            _ => Goal::Safety,
+        };
+        Ok(Self {
+            function,
+            goal,
+            module: analysis.function(function).module,
+        })
+    }
+}
+
+impl<'a> RebuiltClaim<'a> {
+    /// Asks no solver and no cache. The error says what is wrong with the hints.
+    pub fn new(
+        analysis: &'a Analysis,
+        solver: PooledSolver<'a>,
+        target: Target,
+        hints: &Value,
+        timeout_ms: u64,
+    ) -> Result<Self, String> {
+        let rebuilt = semaprax_prover::rebuild(
+            analysis.program(),
+            analysis.graph(),
+            target.function,
+            target.goal,
+            hints,
+            timeout_ms,
+        );
+        Ok(Self {
+            analysis,
+            solver,
+            target,
+            is_basic: hints.is_null(),
+            rebuilt: rebuilt.map_err(|why| why.to_string())?,
+        })
+    }
+
+    fn args_from_model(&self, recorded: &document::Counterexample) -> Vec<String> {
+        let params = self.analysis.function(self.target.function).params().iter();
+        let args = params.map(|param| match param.ty {
+            Ty::Scalar(Scalar::Int(ty)) => format!("{}{}", recorded.int(&param.name), ty.suffix()),
+            _ => recorded.bool(&param.name).to_string(),
+        });
+        args.collect()
+    }
+}
+
+impl document::Claim for RebuiltClaim<'_> {
+    fn statement(&self) -> String {
+        let function = self.analysis.function(self.target.function);
+        let text = |span: Span| one_line(self.analysis.text(function.module, span));
+        let mut parts = vec![self.analysis.signature(self.target.function)];
+        parts.extend(function.requires.iter().map(|clause| text(clause.span)));
+        parts.push(match self.target.goal {
+            Goal::Postcondition(index) if function.kind == FunctionKind::Law => {
+                text(function.expr(function.ensures[index].expr).span)
+            }
+            Goal::Postcondition(index) => text(function.ensures[index].span),
+            Goal::Safety => "never fails".to_owned(),
+        });
+        parts.join(" ")
+    }
+
+    fn revision(&self) -> String {
+        self.analysis.revision(self.target.module)
+    }
+
+    /// Imports are followed too, since a type can come from a module that lends no function.
+    fn sources(&self) -> Vec<(String, &[u8])> {
+        let modules = &self.analysis.program().modules;
+        let functions = self.rebuilt.relies_on.iter().chain([&self.target.function]);
+        let mut pending: Vec<_> = functions
+            .map(|&id| self.analysis.function(id).module)
+            .chain([self.target.module])
+            .collect();
+        let mut used = BTreeSet::new();
+        while let Some(module) = pending.pop() {
+            if used.insert(module) {
+                pending.extend(&modules[module.index()].imports);
+            }
+        }
+        let sources = used.into_iter().map(|module| {
+            let input = &self.analysis.inputs.modules[module.index()];
+            (
+                input
+                    .name
+                    .as_ref()
+                    .unwrap_or(&modules[module.index()].name)
+                    .clone(),
+                input.file.text.as_bytes(),
+            )
+        });
+        sources.collect()
+    }
+
+    fn script(&self) -> &str {
+        &self.rebuilt.script
+    }
+
+    fn bounds(&self) -> String {
+        self.rebuilt.bounds.clone()
+    }
+
+    fn theorem(&self) -> Result<String, String> {
+        self.rebuilt.lean()
+    }
+
+    fn artifact(&self) -> Option<&[u8]> {
+        self.analysis
+            .artifact()
+            .ok()
+            .map(|artifact| artifact.wasm.as_slice())
+    }
+
+    fn replay(
+        &self,
+        recorded: &document::Counterexample,
+    ) -> Result<document::Counterexample, String> {
+        let (goal, args) = match self.is_basic {
+            true => (None, self.args_from_model(recorded)),
+            false => (Some(self.target.goal), recorded.args.clone()),
+        };
+        semaprax_prover::replay(self.analysis.program(), self.target.function, goal, &args)
+            .map(|found| recordable(&found))
+    }
+
+    fn some_input_returns(&self) -> bool {
+        self.rebuilt.some_input_returns(&self.solver)
+    }
+}
+
+pub fn recordable(found: &Counterexample) -> document::Counterexample {
+    let violation = match &found.violation {
+        Violation::Ensures { index, .. } => document::Violation::EnsuresViolated(*index as u64),
+        Violation::Trapped {
+            cause, in_requires, ..
+        } => document::Violation::Trapped(trap_detail(*cause, *in_requires)),
+    };
+    let model = found.model.iter().map(|entry| ModelEntry {
+        name: entry.name.clone(),
+        sort: if entry.is_bool { Sort::Bool } else { Sort::Int },
+        value: entry.value.clone(),
+    });
+    document::Counterexample::new(violation, model.collect(), found.args.clone())
+}

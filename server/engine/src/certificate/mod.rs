@@ -1,0 +1,135 @@
+//! `export_certificate` and `export_theorem`.
+
+mod claim;
+mod kernel;
+mod verify;
+
+use semaprax_evidence::certificate::{self as document, Claim as _, Export};
+use semaprax_protocol::{
+    Certificate, CertifiedGoal, Error, ExportCertificateParams, ExportTheoremParams, Theorem,
+};
+use semaprax_prover::{Certified, Goal, NotCertifiable, in_basic_subset};
+
+pub use kernel::Recheck;
+
+use self::claim::{RebuiltClaim, Target};
+use crate::cache::Reuse;
+use crate::proving::Proofs;
+use crate::{Analysis, COMPILER_VERSION, Context, Engine, codes};
+
+impl Engine {
+    pub fn export_certificate(
+        &self,
+        context: &Context,
+        params: ExportCertificateParams,
+    ) -> Result<Certificate, Error> {
+        let goal = asked_goal(&params)?;
+        let analysis = self.open(&params.source, Reuse::Cached)?;
+        let target = exported_target(&analysis, &params.declaration_id, goal)?;
+        let is_basic = matches!(goal, document::Goal::Postcondition(_))
+            && in_basic_subset(analysis.program(), target.function)
+            && analysis.artifact().is_ok();
+        let (certified, claim) =
+            Proofs::new(self, context, &analysis, Reuse::Cached).certify(target, is_basic)?;
+        let file = analysis.file(target.module);
+        let counterexample = certified.counterexample.as_ref().map(claim::recordable);
+        let facts = Export {
+            path: &file.path,
+            source: file.text.as_bytes(),
+            declaration_id: &params.declaration_id,
+            goal,
+            compiler_version: COMPILER_VERSION,
+            solver_version: self.solver_version(),
+            limits: document::Limits {
+                timeout_ms: self.timeout_ms(),
+                max_output_bytes: self.0.pool.config().output_bytes as u64,
+            },
+            hints: (!is_basic).then_some(&certified.hints),
+            counterexample: counterexample.as_ref(),
+        };
+        Ok(Certificate {
+            certificate: document::export(facts, &claim),
+        })
+    }
+
+    pub fn export_theorem(
+        &self,
+        context: &Context,
+        ExportTheoremParams(params): ExportTheoremParams,
+    ) -> Result<Theorem, Error> {
+        let goal = asked_goal(&params)?;
+        let analysis = self.open(&params.source, Reuse::Cached)?;
+        let target = exported_target(&analysis, &params.declaration_id, goal)?;
+        let (certified, claim) =
+            Proofs::new(self, context, &analysis, Reuse::Cached).certify(target, false)?;
+        if let Some(found) = &certified.counterexample {
+            return Err(nothing_to_certify(format!(
+                "the goal is no theorem: {} refutes it",
+                analysis.call_of(found)
+            )));
+        }
+        Ok(Theorem {
+            theorem: claim.theorem().map_err(nothing_to_certify)?,
+        })
+    }
+}
+
+impl<'a> Proofs<'a> {
+    fn certify(
+        &self,
+        target: Target,
+        is_basic: bool,
+    ) -> Result<(Certified, RebuiltClaim<'a>), Error> {
+        self.prove(&[target.function])?;
+        let Target { function, goal, .. } = target;
+        let certified = self
+            .with_prover(|prover| prover.certify(function, goal, is_basic))
+            .map_err(|refusal| match refusal {
+                NotCertifiable::Cancelled => Error::cancelled(),
+                NotCertifiable::Because(why) => {
+                    let id = &self.analysis.function(function).id;
+                    nothing_to_certify(match goal {
+                        Goal::Postcondition(index) => {
+                            format!("`ensures` clause {index} of `{id}` has no certificate: {why}")
+                        }
+                        Goal::Safety => format!("the safety of `{id}` has no certificate: {why}"),
+                    })
+                }
+            })?;
+        let claim = RebuiltClaim::new(
+            self.analysis,
+            self.solver(),
+            target,
+            &certified.hints,
+            self.engine.timeout_ms(),
+        );
+        Ok((certified, claim.map_err(nothing_to_certify)?))
+    }
+}
+
+fn asked_goal(params: &ExportCertificateParams) -> Result<document::Goal, Error> {
+    match (params.ensures_index, params.goal) {
+        (Some(index), None) => Ok(document::Goal::Postcondition(index)),
+        (None, Some(CertifiedGoal::Safety)) => Ok(document::Goal::Safety),
+        (None, Some(CertifiedGoal::Law)) => Ok(document::Goal::Law),
+        _ => Err(Error::invalid_params(
+            "give exactly one of `ensures_index` and `goal`",
+        )),
+    }
+}
+
+fn exported_target(analysis: &Analysis, id: &str, goal: document::Goal) -> Result<Target, Error> {
+    analysis.ensure_compiles()?;
+    let target = Target::find(analysis, id, goal).map_err(nothing_to_certify)?;
+    if !analysis.in_focus(target.module) {
+        let path = &analysis.file(target.module).path;
+        return Err(nothing_to_certify(format!(
+            "`{id}` is declared in {path}; name that file"
+        )));
+    }
+    Ok(target)
+}
+
+fn nothing_to_certify(why: String) -> Error {
+    Error::new(codes::NOTHING_TO_CERTIFY, why)
+}

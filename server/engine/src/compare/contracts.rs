@@ -1,0 +1,297 @@
+//! What became of each function and law of the base.
+
+use std::sync::OnceLock;
+
+use semaprax_lang::hir::{FuncId, Law, LawClaim};
+use semaprax_protocol::{Change, ChangeKind, Comparison, Error, Incomplete, Reason, Witness};
+use semaprax_prover::{self as prover, Compared};
+
+use super::{Side, note_incomplete, proofs, signature};
+use crate::goals::Claim;
+use crate::{Analysis, schedule, wording};
+
+pub fn compare(
+    base: &Side<'_>,
+    candidate: &Side<'_>,
+    comparison: &mut Comparison,
+) -> Result<(), Error> {
+    let mut pairs = Vec::new();
+    for module in base.analysis.focus() {
+        for &old in base.analysis.declared(module) {
+            pairs.extend(match_function(
+                base.analysis,
+                candidate.analysis,
+                old,
+                &mut comparison.changes,
+            ));
+        }
+        for old in base.analysis.laws(module) {
+            pairs.extend(match_law(base, candidate, old, comparison));
+        }
+    }
+    let key =
+        |side: &Side<'_>, id| side.analysis.graph().units()[side.analysis.graph().unit_of(id)].key;
+    let (changed, unchanged): (Vec<_>, Vec<_>) = pairs
+        .into_iter()
+        .partition(|&(old, new)| key(base, old) != key(candidate, new));
+
+    let outcomes: Vec<OnceLock<Compared>> = changed.iter().map(|_| OnceLock::new()).collect();
+    let work = |job: usize| {
+        let (old, new) = changed[job];
+        let outcome = base.proofs.with_prover(|before| {
+            candidate
+                .proofs
+                .with_prover(|after| prover::compare((before, old), (after, new)))
+        });
+        let outcome = outcome.map_err(|_| Error::cancelled())?;
+        outcomes[job].get_or_init(|| outcome);
+        Ok(())
+    };
+    schedule::run(
+        &vec![Vec::new(); changed.len()],
+        base.proofs.engine.threads(),
+        work,
+        None,
+    )?;
+    base.proofs.context.ensure_live()?;
+
+    for (&(old, new), outcome) in changed
+        .iter()
+        .zip(outcomes.into_iter().filter_map(OnceLock::into_inner))
+    {
+        let goals = base
+            .proofs
+            .goals_of(old)
+            .map(|goal| goal.incomplete(base.analysis));
+        let goals = goals.chain(
+            candidate
+                .proofs
+                .goals_of(new)
+                .map(|goal| goal.incomplete(candidate.analysis)),
+        );
+        goals
+            .flatten()
+            .for_each(|incomplete| note_incomplete(comparison, incomplete));
+        if outcome.transient {
+            note_incomplete(comparison, solver_trouble(base));
+        }
+        let id = &base.analysis.function(old).id;
+        comparison.changes.extend(
+            outcome
+                .changes
+                .into_iter()
+                .map(|change| to_wire(id, candidate.analysis, new, change)),
+        );
+        proofs::add_lost((base, old), (candidate, new), comparison);
+    }
+    // A precondition's proof rests on the callers.
+    for (old, new) in unchanged
+        .into_iter()
+        .filter(|&(old, _)| !base.analysis.function(old).requires.is_empty())
+    {
+        proofs::add_lost((base, old), (candidate, new), comparison);
+    }
+    Ok(())
+}
+
+fn match_function(
+    base: &Analysis,
+    candidate: &Analysis,
+    old: FuncId,
+    changes: &mut Vec<Change>,
+) -> Option<(FuncId, FuncId)> {
+    let function = base.function(old);
+    let by_id = candidate
+        .find(&function.id)
+        .filter(|&new| candidate.is_own(candidate.function(new).module));
+    let is_newcomer = |&&new: &&FuncId| {
+        candidate.is_own(candidate.function(new).module)
+            && base.find(&candidate.function(new).id).is_none()
+    };
+    let successor = by_id.or_else(|| {
+        candidate
+            .named(&function.name)
+            .iter()
+            .find(is_newcomer)
+            .copied()
+    });
+    let is_alike = |&new: &FuncId| {
+        signature::is_same(
+            (base.program(), function),
+            (candidate.program(), candidate.function(new)),
+        )
+    };
+    let comparable = successor.filter(is_alike);
+    let (what, location) = match successor {
+        Some(new) if by_id.is_none() => (
+            format!("its id is now `{}`", candidate.function(new).id),
+            candidate.name_location(new),
+        ),
+        Some(_) if comparable.is_some() => return comparable.map(|new| (old, new)),
+        Some(new) if base.signature(old) == candidate.signature(new) => (
+            "a type in its signature has another shape".to_owned(),
+            candidate.name_location(new),
+        ),
+        Some(new) => (
+            format!(
+                "`{}` is now `{}`",
+                base.signature(old),
+                candidate.signature(new)
+            ),
+            candidate.name_location(new),
+        ),
+        None => ("the function is gone".to_owned(), base.name_location(old)),
+    };
+    let clauses = function.requires.len() + function.ensures.len();
+    let (kind, stake) = match clauses {
+        0 if base.is_exported(old) => (ChangeKind::ContractRemoved, "it was exported".to_owned()),
+        0 => (
+            ChangeKind::BehaviourChanged,
+            "it had no contract".to_owned(),
+        ),
+        _ => (
+            ChangeKind::ContractRemoved,
+            format!("it had {}", wording::counted(clauses, "clause")),
+        ),
+    };
+    changes.push(Change::new(
+        &function.id,
+        kind,
+        format!("{what}; {stake}"),
+        location,
+    ));
+    // A new id must not hide what else was done to it.
+    comparable.map(|new| (old, new))
+}
+
+/// Gives the functions that stand for the two versions of a relational law.
+fn match_law(
+    base: &Side<'_>,
+    candidate: &Side<'_>,
+    old: &Law,
+    comparison: &mut Comparison,
+) -> Option<(FuncId, FuncId)> {
+    let (before, after) = (base.analysis, candidate.analysis);
+    let mut report = |kind, detail: &str, location| {
+        comparison
+            .changes
+            .push(Change::new(&old.id, kind, detail, location))
+    };
+    let Some(new) = after.law(&old.id) else {
+        report(
+            ChangeKind::ContractRemoved,
+            "the law is gone",
+            before.location(old.module, old.span),
+        );
+        return None;
+    };
+    let location = after.location(new.module, new.span);
+    let class = |law: &Law| semaprax_evidence::Class::from_token(&law.evidence);
+    if class(new)
+        .zip(class(old))
+        .is_some_and(|(new, old)| !new.dominates(old))
+    {
+        let detail = format!(
+            "the law asked for {}, and now asks for {}",
+            old.evidence, new.evidence
+        );
+        report(ChangeKind::PolicyLowered, &detail, location.clone());
+    }
+    let (was, is) = (Claim::of_law(old).0, Claim::of_law(new).0);
+    let clause = |analysis: &Analysis, id: FuncId, index: usize, is_ensures: bool| {
+        let function = analysis.function(id);
+        let clauses = if is_ensures {
+            &function.ensures
+        } else {
+            &function.requires
+        };
+        clauses
+            .get(index)
+            .map(|clause| analysis.essence(function.module, clause.span))
+    };
+    match (old.claim, new.claim) {
+        (LawClaim::Relational(_), LawClaim::Relational(_)) => {
+            if signature::is_same(
+                (before.program(), before.function(was)),
+                (after.program(), after.function(is)),
+            ) {
+                return Some((was, is));
+            }
+            report(
+                ChangeKind::ContractRemoved,
+                "the law has other binders",
+                location,
+            );
+        }
+        // What became of the clause is reported under its function.
+        (LawClaim::Ensures(_, from), LawClaim::Ensures(_, to))
+        | (LawClaim::Requires(_, from), LawClaim::Requires(_, to))
+            if before.function(was).id == after.function(is).id =>
+        {
+            let is_ensures = matches!(old.claim, LawClaim::Ensures(..));
+            let repeated = clause(before, was, from, is_ensures);
+            let mut kept = (0..).map_while(|index| clause(after, is, index, is_ensures));
+            if clause(after, is, to, is_ensures) != repeated
+                && kept.any(|kept| Some(kept) == repeated)
+            {
+                report(
+                    ChangeKind::ContractRemoved,
+                    "the law now repeats another clause",
+                    location,
+                );
+            }
+        }
+        _ => report(
+            ChangeKind::ContractRemoved,
+            "the law is now about something else",
+            location,
+        ),
+    }
+    None
+}
+
+fn to_wire(
+    declaration_id: &str,
+    candidate: &Analysis,
+    id: FuncId,
+    change: prover::Change,
+) -> Change {
+    let function = candidate.function(id);
+    let kind = match change.kind {
+        prover::ChangeKind::PostconditionWeakened if function.ensures.is_empty() => {
+            ChangeKind::ContractRemoved
+        }
+        prover::ChangeKind::PostconditionWeakened => ChangeKind::PostconditionWeakened,
+        prover::ChangeKind::PostconditionStrengthened => ChangeKind::PostconditionStrengthened,
+        prover::ChangeKind::PreconditionStrengthened => ChangeKind::PreconditionStrengthened,
+        prover::ChangeKind::PreconditionWeakened => ChangeKind::PreconditionWeakened,
+        prover::ChangeKind::FailureIntroduced => ChangeKind::FailureIntroduced,
+        prover::ChangeKind::BehaviourChanged => ChangeKind::BehaviourChanged,
+        prover::ChangeKind::Undecided => ChangeKind::Undecided,
+    };
+    let mut shown = Change::new(
+        declaration_id,
+        kind,
+        change.detail,
+        candidate.name_location(id),
+    );
+    shown.witness = change.witness.map(|found| {
+        let mut witness = Witness::default();
+        witness.call = candidate.call(id, &found.args);
+        witness.args = found.args;
+        (witness.result, witness.candidate_result) = (found.result, found.candidate_result);
+        witness.failure = found.failure.map(wording::failure);
+        witness
+    });
+    shown
+}
+
+fn solver_trouble(side: &Side<'_>) -> Incomplete {
+    match side.proofs.engine.0.pool.identity() {
+        Err(missing) => Incomplete { reason: Reason::SolverNotProvisioned, message: missing.to_string() },
+        Ok(_) => Incomplete {
+            reason: Reason::Timeout,
+            message: "the solver ran out of time or failed; run again, or raise the daemon's --timeout-ms".to_owned(),
+        },
+    }
+}

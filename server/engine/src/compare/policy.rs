@@ -1,0 +1,204 @@
+//! The ways in which the gate itself asks less than it did.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use semaprax_protocol::{Change, ChangeKind, Error, Location};
+
+use super::Side;
+use crate::manifest::Basis;
+use crate::policy::{Assumption, Ruling};
+use crate::wording::counted;
+
+/// How many of the baseline's new findings a report names.
+const MOST_NAMED: usize = 3;
+
+pub fn changes(base: &Side<'_>, candidate: &Side<'_>) -> Result<Vec<Change>, Error> {
+    let mut changes = profiles(base, candidate)?;
+    changes.extend(assumptions(base, candidate));
+    changes.extend(test_evidence(base, candidate));
+    changes.extend(baseline(base, candidate));
+    Ok(changes)
+}
+
+/// The invocation is left out, since the next one may name no profile.
+fn profiles(base: &Side<'_>, candidate: &Side<'_>) -> Result<Vec<Change>, Error> {
+    let configured = |side: &Side<'_>, target: Option<&str>| {
+        let config = side.rules.config.as_ref();
+        let target =
+            target.filter(|&name| config.is_some_and(|config| config.targets.contains_key(name)));
+        Ruling::of_program(config, target, None)
+    };
+    let mut changes = Vec::new();
+    let mut hold = |what: &str, old: &Ruling, new: &Ruling| {
+        if let Some(location) = new
+            .origin
+            .location
+            .as_ref()
+            .or(old.origin.location.as_ref())
+            .filter(|_| new.profile > old.profile)
+        {
+            changes.push(lowered(
+                "profile",
+                format!("{what} was {}, and is now {}", old.profile, new.profile),
+                location.clone(),
+            ));
+        }
+    };
+    let (old, new) = (configured(base, None)?, configured(candidate, None)?);
+    hold("the profile", &old, &new);
+    for name in base
+        .rules
+        .config
+        .iter()
+        .flat_map(|config| config.targets.keys())
+    {
+        let before = configured(base, Some(name))?;
+        if before.profile != old.profile || new.profile <= old.profile {
+            hold(
+                &format!("the profile of the target `{name}`"),
+                &before,
+                &configured(candidate, Some(name))?,
+            );
+        }
+    }
+    // Followed by function, since moving one out of a strict module lowers its profile too.
+    for module in base.analysis.focus() {
+        let before = old.in_module(base.analysis, module);
+        let kept = base
+            .analysis
+            .declared(module)
+            .iter()
+            .filter_map(|&id| candidate.analysis.find(&base.analysis.function(id).id));
+        let homes: BTreeSet<_> = kept
+            .map(|id| candidate.analysis.function(id).module)
+            .collect();
+        let laxest = homes
+            .into_iter()
+            .map(|home| new.in_module(candidate.analysis, home))
+            .max_by_key(|ruling| ruling.profile);
+        if let Some(after) = laxest.filter(|_| before.profile < old.profile) {
+            hold(
+                &format!(
+                    "the profile of the code in {}",
+                    base.analysis.file(module).path
+                ),
+                &before,
+                &after,
+            );
+        }
+    }
+    Ok(changes)
+}
+
+fn assumptions(base: &Side<'_>, candidate: &Side<'_>) -> Vec<Change> {
+    let Some(config) = &candidate.rules.config else {
+        return Vec::new();
+    };
+    let before = cited(base);
+    let changes = cited(candidate)
+        .into_iter()
+        .filter_map(|(id, (assumption, covered))| {
+            let due =
+                |assumption: &Assumption| assumption.review_by.as_ref().map(|date| date.0.clone());
+            let detail = match before.get(id) {
+                None => format!("a new assumption: {}", assumption.rationale),
+                Some((_, were)) if !covered.is_subset(were) => {
+                    "the assumption covers more than it did".to_owned()
+                }
+                Some((old, _))
+                    if due(old).is_some_and(|was| due(assumption).is_none_or(|is| is > was)) =>
+                {
+                    format!("its review was due by {}, and is put off", due(old)?)
+                }
+                Some(_) if assumption.is_expired(candidate.rules.as_of.as_ref()) => {
+                    format!("it was due for review by {}", due(assumption)?)
+                }
+                Some(_) => return None,
+            };
+            Some(lowered(
+                id,
+                detail,
+                config.file.location(assumption.id.span()),
+            ))
+        });
+    changes.collect()
+}
+
+/// The assumptions that cover code in focus, by id, each with the ids of the obligations that it covers.
+fn cited<'s>(side: &'s Side<'_>) -> BTreeMap<&'s str, (&'s Assumption, BTreeSet<String>)> {
+    let mut cited = BTreeMap::new();
+    for duty in side
+        .analysis
+        .focus()
+        .filter(|_| !side.coverage.is_empty())
+        .flat_map(|module| side.analysis.duties(module))
+    {
+        for &assumption in side
+            .coverage
+            .of(&duty)
+            .iter()
+            .flat_map(|records| &records.assumptions)
+        {
+            let (_, covered) = cited
+                .entry(assumption.id.get_ref().as_str())
+                .or_insert((assumption, BTreeSet::new()));
+            covered.insert(duty.id());
+        }
+    }
+    cited
+}
+
+/// Test evidence is taken on trust, and lets unchecked code through `allow-test-evidence`.
+fn test_evidence(base: &Side<'_>, candidate: &Side<'_>) -> Vec<Change> {
+    let mut changes = BTreeMap::new();
+    for module in candidate.analysis.focus() {
+        for duty in candidate.analysis.unchecked_duties(module) {
+            let is_tested = |side: &Side<'_>| {
+                side.coverage
+                    .of(&duty)
+                    .is_some_and(|records| !records.test_evidence.is_empty())
+            };
+            if let Basis::Unchecked { span, .. } = duty.basis
+                && is_tested(candidate)
+                && !is_tested(base)
+            {
+                let detail = "new test evidence stands in for code that was not checked".to_owned();
+                changes.insert(
+                    duty.declaration_id,
+                    lowered(
+                        duty.declaration_id,
+                        detail,
+                        candidate.analysis.location(module, span),
+                    ),
+                );
+            }
+        }
+    }
+    changes.into_values().collect()
+}
+
+fn baseline(base: &Side<'_>, candidate: &Side<'_>) -> Option<Change> {
+    let (old, new) = (&base.rules.baseline, &candidate.rules.baseline);
+    let added: Vec<_> = new
+        .findings
+        .values()
+        .filter(|finding| !old.findings.contains_key(&finding.fingerprint))
+        .collect();
+    let file = new.file.as_ref().filter(|_| !added.is_empty())?;
+    let mut named: Vec<_> = added
+        .iter()
+        .take(MOST_NAMED)
+        .map(|finding| finding.message.as_str())
+        .collect();
+    named.extend((added.len() > MOST_NAMED).then_some("…"));
+    let detail = format!(
+        "the baseline has grown by {}: {}",
+        counted(added.len(), "finding"),
+        named.join("; ")
+    );
+    Some(lowered("baseline", detail, Location::start_of(&file.path)))
+}
+
+fn lowered(id: &str, detail: String, location: Location) -> Change {
+    Change::new(id, ChangeKind::PolicyLowered, detail, location)
+}

@@ -1,0 +1,126 @@
+//! The goals that were proved of a function, and no longer are.
+
+use semaprax_lang::hir::{FuncId, FunctionKind};
+use semaprax_protocol::{Change, ChangeKind, Comparison, Reason, Witness};
+use semaprax_prover::{Verdict, Violation};
+
+use super::{Side, note_incomplete};
+use crate::goals::{Claim, Goal};
+use crate::{Analysis, wording};
+
+pub fn add_lost(
+    (base, old): (&Side<'_>, FuncId),
+    (candidate, new): (&Side<'_>, FuncId),
+    comparison: &mut Comparison,
+) {
+    let is_law = base.analysis.function(old).kind == FunctionKind::Law;
+    let kinds: [fn(Claim) -> bool; 3] = [
+        |claim| matches!(claim, Claim::Ensures(_)),
+        |claim| matches!(claim, Claim::Requires(_)),
+        |claim| claim == Claim::Safety,
+    ];
+    let mut said = Vec::new();
+    for of_kind in kinds.into_iter().take(if is_law { 1 } else { kinds.len() }) {
+        let (before, after) = (
+            written_goals(base, old, of_kind),
+            written_goals(candidate, new, of_kind),
+        );
+        for goal in lost(&before, &after) {
+            if let Some(incomplete) = goal.incomplete(candidate.analysis) {
+                note_incomplete(comparison, incomplete);
+            }
+            let change = describe(&base.analysis.function(old).id, candidate.analysis, goal);
+            // One failure undoes every goal of the function at once.
+            let failure = change
+                .witness
+                .as_ref()
+                .and_then(|witness| witness.failure.clone());
+            if failure.is_none() || !said.contains(&failure) {
+                said.push(failure);
+                comparison.changes.push(change);
+            }
+        }
+    }
+}
+
+fn written_goals<'s>(
+    side: &'s Side<'_>,
+    function: FuncId,
+    of_kind: fn(Claim) -> bool,
+) -> Vec<(String, Goal<'s>)> {
+    let goals = side
+        .proofs
+        .goals_of(function)
+        .filter(|goal| of_kind(goal.claim));
+    goals
+        .map(|goal| (side.analysis.essence(goal.module, goal.span), goal))
+        .collect()
+}
+
+/// Clauses are matched by their text. Those that were rewritten, split or joined have lost a proof if
+/// one was proved, and more of them are unproved than were.
+fn lost<'g, 's>(
+    before: &[(String, Goal<'_>)],
+    after: &'g [(String, Goal<'s>)],
+) -> Vec<&'g Goal<'s>> {
+    let is_unproved =
+        |goal: &Goal<'_>| !goal.verdict.is_proved() && goal.reason() != Some(Reason::OpenWorld);
+    let (mut lost, mut rewritten) = (Vec::new(), Vec::new());
+    for (text, goal) in after.iter().filter(|(_, goal)| is_unproved(goal)) {
+        match before.iter().find(|(old, _)| old == text) {
+            Some((_, old)) => lost.extend(old.verdict.is_proved().then_some(goal)),
+            None => rewritten.push(goal),
+        }
+    }
+    let gone = before
+        .iter()
+        .filter(|(old, _)| after.iter().all(|(text, _)| text != old));
+    let (was_proved, was_not): (Vec<_>, Vec<_>) =
+        gone.partition(|(_, goal)| goal.verdict.is_proved());
+    let keeps_none = after.iter().all(|(_, goal)| is_unproved(goal));
+    if !was_proved.is_empty() && (rewritten.len() > was_not.len() || keeps_none) {
+        lost.extend(rewritten);
+    }
+    lost
+}
+
+fn describe(declaration_id: &str, candidate: &Analysis, goal: &Goal<'_>) -> Change {
+    let was = match goal.claim {
+        Claim::Safety => "it was proved never to fail".to_owned(),
+        Claim::Ensures(_) => format!("`{}` was proved", candidate.quote(goal.module, goal.span)),
+        Claim::Requires(_) => format!(
+            "`{}` was proved at every call",
+            candidate.quote(goal.module, goal.span)
+        ),
+    };
+    let mut change = Change::new(
+        declaration_id,
+        ChangeKind::ProofLost,
+        "",
+        candidate.location(goal.module, goal.span),
+    );
+    let Verdict::Refuted(found) = &*goal.verdict else {
+        let why = goal
+            .doubt()
+            .map(|(reason, detail)| format!(" ({reason}): {detail}"));
+        change.detail = format!("{was}, and is now undecided{}", why.unwrap_or_default());
+        return change;
+    };
+    let mut witness = Witness::default();
+    (witness.args, witness.call) = (found.args.clone(), candidate.call_of(found));
+    change.detail = match &found.violation {
+        Violation::Ensures { result, .. } => {
+            witness.candidate_result = Some(result.clone());
+            format!("{was}, and is now false")
+        }
+        Violation::Trapped { cause, trace, .. } => {
+            witness.failure = Some(wording::failure(*cause));
+            format!(
+                "{was}, but now a run fails: {}",
+                candidate.fault(*cause, trace)
+            )
+        }
+    };
+    change.witness = Some(witness);
+    change
+}

@@ -1,0 +1,261 @@
+//! `run` and `compile`.
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use semaprax_lang::hir::FuncId;
+use semaprax_lang::interp::{self, Host, Machine, Stop};
+use semaprax_lang::value::{self, Value};
+use semaprax_protocol::{
+    Capacity, CompileParams, Diagnostic, Error, RunOutcome, RunParams, Severity, WasmModule,
+};
+use semaprax_prover::Site;
+
+use crate::cache::Reuse;
+use crate::wording::{self, counted};
+use crate::{Analysis, Context, Engine, codes};
+
+const RUN_STEPS: u64 = 250_000_000;
+
+impl Engine {
+    pub fn run(&self, _context: &Context, params: RunParams) -> Result<RunOutcome, Error> {
+        let (name, args) = match &params.call {
+            None => (params.function.as_deref(), params.args),
+            Some(call) if params.function.is_none() && params.args.is_empty() => {
+                let split = split_call(call);
+                let (name, args) = split.ok_or_else(|| {
+                    Error::invalid_params(format!("`{call}` is not a call such as `add(1, 2)`"))
+                })?;
+                (Some(name), args)
+            }
+            Some(_) => {
+                return Err(Error::invalid_params(
+                    "give `call`, or `function` and `args`, but not both",
+                ));
+            }
+        };
+        let stdin = BASE64_STANDARD.decode(params.stdin_base64.unwrap_or_default());
+        let stdin = stdin.map_err(|error| {
+            Error::invalid_params(format!("`stdin_base64` is not base64: {error}"))
+        })?;
+        let analysis = self.open(&params.source, Reuse::Cached)?;
+        analysis.ensure_compiles()?;
+        let id = analysis.runnable(name)?;
+        let values = analysis.arguments(id, &args)?;
+
+        let mut machine = Machine::new(analysis.program(), RUN_STEPS);
+        machine.host = Some(Host {
+            args: params.argv,
+            stdin,
+            ..Host::default()
+        });
+        let mut outcome = RunOutcome::default();
+        match machine.call(id, &values) {
+            Ok(result) => {
+                outcome.value = Some(value::render(
+                    analysis.program(),
+                    analysis.function(id).return_ty,
+                    &result,
+                ));
+                let host = machine.host.take().unwrap_or_default();
+                let encoded =
+                    |bytes: Vec<u8>| (!bytes.is_empty()).then(|| BASE64_STANDARD.encode(bytes));
+                (outcome.stdout_base64, outcome.stderr_base64) =
+                    (encoded(host.stdout), encoded(host.stderr));
+            }
+            Err(Stop::Failure(failure)) => {
+                outcome.failure = Some(wording::failure(failure.cause));
+                outcome.diagnostic = Some(analysis.failed_run(id, &args, &failure));
+            }
+            Err(Stop::Depth) => outcome.capacity = Some(Capacity::Depth),
+            Err(Stop::Steps) => outcome.capacity = Some(Capacity::Steps),
+            Err(Stop::Io) => {
+                return Err(cannot_run(
+                    "the program needs input that the interpreter cannot give it".to_owned(),
+                ));
+            }
+            Err(Stop::Unsupported(entered)) => {
+                let function = analysis.function(entered);
+                return Err(cannot_run(match &function.gap {
+                    Some(gap) => {
+                        let location = analysis.location(function.module, gap.span);
+                        format!(
+                            "{location}: the interpreter cannot run `{}`, which uses {}",
+                            function.name, gap.what
+                        )
+                    }
+                    None => format!(
+                        "the interpreter cannot run `{}`, which is imported from the host",
+                        function.name
+                    ),
+                }));
+            }
+        }
+        Ok(outcome)
+    }
+
+    pub fn compile(&self, _context: &Context, params: CompileParams) -> Result<WasmModule, Error> {
+        let analysis = self.open(&params.source, Reuse::Cached)?;
+        analysis.ensure_compiles()?;
+        let no_module = |why| {
+            Error::new(
+                codes::NO_ARTIFACT,
+                format!("{} has no Wasm module: {why}", params.source.path),
+            )
+        };
+        let artifact = analysis.artifact().map_err(no_module)?;
+        Ok(WasmModule {
+            wasm_base64: BASE64_STANDARD.encode(&artifact.wasm),
+            sha256: artifact.digest.clone(),
+        })
+    }
+}
+
+impl Analysis {
+    /// Sits on the operation that failed.
+    pub(crate) fn failed_run(
+        &self,
+        id: FuncId,
+        args: &[String],
+        failure: &interp::Failure,
+    ) -> Diagnostic {
+        let sites = failure.trace.iter().map(|&(function, expr)| Site {
+            function: self.function(function).symbol.clone(),
+            expr: expr.0,
+        });
+        let trace: Vec<_> = sites.collect();
+        let message = format!(
+            "`{}` fails: {}",
+            self.call(id, args),
+            self.fault(failure.cause, &trace)
+        );
+        let mut chain = self.chain(failure.cause, &trace);
+        let location = chain
+            .pop()
+            .map_or_else(|| self.name_location(id), |last| last.location);
+        let mut diagnostic = Diagnostic::new(codes::CAN_FAIL, Severity::Error, message, location);
+        diagnostic.related = chain;
+        diagnostic
+    }
+
+    /// By id, else by name: first in the file that the request named, then in the whole project.
+    fn runnable(&self, name: Option<&str>) -> Result<FuncId, Error> {
+        let Some(name) = name else {
+            let own = self.program().modules[self.first_in_focus().index()]
+                .main
+                .filter(|_| self.focus().count() == 1);
+            return own.or(self.main()).ok_or_else(|| {
+                Error::new(
+                    codes::NO_MAIN,
+                    "there is no `main`; name the function to run",
+                )
+            });
+        };
+        if let Some(id) = self.graph().find(name) {
+            return Ok(id);
+        }
+        let mut named = self.named(name).to_vec();
+        if named
+            .iter()
+            .any(|&id| self.in_focus(self.function(id).module))
+        {
+            named.retain(|&id| self.in_focus(self.function(id).module));
+        }
+        match (
+            named.as_slice(),
+            self.main().filter(|main| named.contains(main)),
+        ) {
+            (&[only], _) | (_, Some(only)) => Ok(only),
+            ([], _) => Err(cannot_run(format!(
+                "no function has the id or name `{name}`"
+            ))),
+            _ => {
+                let ids: Vec<_> = named
+                    .iter()
+                    .map(|&id| self.function(id).id.as_str())
+                    .collect();
+                Err(cannot_run(format!(
+                    "several functions are called `{name}`; give one of the ids {}",
+                    ids.join(", ")
+                )))
+            }
+        }
+    }
+
+    fn arguments(&self, id: FuncId, args: &[String]) -> Result<Vec<Value>, Error> {
+        let (program, params) = (self.program(), self.function(id).params());
+        if params.len() != args.len() {
+            return Err(cannot_run(format!(
+                "`{}` takes {}, not {}",
+                self.signature(id),
+                counted(params.len(), "value"),
+                args.len()
+            )));
+        }
+        let values = params.iter().zip(args).map(|(param, text)| {
+            let refused = |why: &str| {
+                cannot_run(format!(
+                    "`{text}` is no value for `{}: {}`: {why}",
+                    param.name,
+                    program.type_name(param.ty)
+                ))
+            };
+            let value = value::parse(program, param.ty, text).map_err(|why| refused(&why))?;
+            if value::is_valid(program, param.ty, &value) {
+                Ok(value)
+            } else {
+                Err(refused("it breaks an invariant or limit of the type"))
+            }
+        });
+        values.collect()
+    }
+}
+
+fn cannot_run(why: String) -> Error {
+    Error::new(codes::CANNOT_RUN, why)
+}
+
+/// In a value, angle brackets stand only around type arguments.
+fn split_call(call: &str) -> Option<(&str, Vec<String>)> {
+    let (name, inside) = call.trim().strip_suffix(')')?.split_once('(')?;
+    let (mut args, mut depth, mut start, mut at) = (Vec::new(), 0usize, 0, 0);
+    while let Some(&byte) = inside.as_bytes().get(at) {
+        match byte {
+            b'"' | b'\'' => at += wording::literal_length(&inside[at..]) - 1,
+            b'(' | b'[' | b'{' | b'<' => depth += 1,
+            b')' | b']' | b'}' | b'>' => depth = depth.checked_sub(1)?,
+            b',' if depth == 0 => {
+                args.push(inside[start..at].trim().to_owned());
+                start = at + 1;
+            }
+            _ => {}
+        }
+        at += 1;
+    }
+    args.extend(
+        Some(inside[start..].trim())
+            .filter(|last| !last.is_empty())
+            .map(str::to_owned),
+    );
+    Some((name.trim(), args))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_call_is_split_at_its_own_commas_only() {
+        let args = [
+            "Result<i64, bool>::Ok { value: -1 }",
+            "[1u8, 2u8]",
+            "\"a, \\\")é\"",
+            "','",
+        ];
+        let call = format!("app.f({})", args.join(", "));
+        assert_eq!(
+            split_call(&call),
+            Some(("app.f", args.map(str::to_owned).to_vec()))
+        );
+        assert_eq!(split_call("main( )"), Some(("main", Vec::new())));
+        assert_eq!(split_call("f(1))"), None);
+    }
+}

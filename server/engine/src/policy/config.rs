@@ -1,0 +1,229 @@
+//! `assurance.toml`.
+
+use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
+use std::path::PathBuf;
+
+use semaprax_protocol::{Error, Profile};
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::cache::KeyBuilder;
+use crate::codes;
+use crate::files::{self, File, Files};
+use crate::project::{Inputs, folder_of};
+
+const FILE_NAME: &str = "assurance.toml";
+
+pub type Text = Spanned<String>;
+
+/// The nearest configuration, with only the records that are about the program at hand.
+pub struct Config {
+    pub file: File,
+    pub profile: Option<Spanned<Profile>>,
+    pub targets: BTreeMap<String, Target>,
+    pub assumptions: Vec<Assumption>,
+    pub test_evidence: Vec<TestEvidence>,
+    /// The `source` of each record that is about another program.
+    other_sources: Vec<Text>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Target {
+    pub profile: Spanned<Profile>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Assumption {
+    pub id: Text,
+    pub owner: String,
+    pub rationale: String,
+    pub scope: String,
+    pub review_by: Option<Date>,
+    pub covers: Spanned<Vec<Text>>,
+    source: Option<Text>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TestEvidence {
+    pub tests: Spanned<Vec<String>>,
+    pub covers: Spanned<Vec<Text>>,
+    source: Option<Text>,
+}
+
+/// A real day, written `YYYY-MM-DD`, so that dates compare as text.
+#[derive(Clone, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub struct Date(pub String);
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Written {
+    profile: Option<Spanned<Profile>>,
+    #[serde(default)]
+    target: BTreeMap<String, Target>,
+    #[serde(default)]
+    assumption: Vec<Assumption>,
+    #[serde(default)]
+    test_evidence: Vec<TestEvidence>,
+}
+
+impl Config {
+    pub fn find(files: &Files<'_>, inputs: &Inputs) -> Result<Option<Self>, Error> {
+        let Some(file) = files.above(&inputs.folder, FILE_NAME).next().transpose()? else {
+            return Ok(None);
+        };
+        let written: Written = toml::from_str(&file.text).map_err(|error| {
+            let help = "the file takes `profile`, `[target.NAME]`, `[[assumption]]` and `[[test_evidence]]`";
+            codes::broken(codes::BAD_POLICY, file.location(error.span().unwrap_or_default()), error.message().trim_end(), help)
+        })?;
+        let mut config = Self {
+            file,
+            profile: written.profile,
+            targets: written.target,
+            assumptions: written.assumption,
+            test_evidence: written.test_evidence,
+            other_sources: Vec::new(),
+        };
+        config.validate()?;
+        config.keep_records_of(inputs);
+        Ok(Some(config))
+    }
+
+    pub fn add_to(&self, key: &mut KeyBuilder) {
+        key.add(self.file.digest);
+        for source in &self.other_sources {
+            key.add(source.span().start.to_le_bytes());
+        }
+    }
+
+    /// A record whose `source` is misspelt would be passed over by every check.
+    pub fn ensure_sources_exist(&self, files: &Files<'_>) -> Result<(), Error> {
+        match self
+            .other_sources
+            .iter()
+            .find(|source| !files.exists(&self.place_of(source)))
+        {
+            Some(source) => Err(self.fault(
+                source.span(),
+                format!("there is no file or project `{}`", source.get_ref()),
+                "`source` is relative to this file",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    pub fn fault(&self, span: Range<usize>, message: impl Into<String>, help: &str) -> Error {
+        codes::broken(codes::BAD_POLICY, self.file.location(span), message, help)
+    }
+
+    fn validate(&self) -> Result<(), Error> {
+        let mut seen = HashSet::new();
+        for Assumption {
+            id,
+            owner,
+            rationale,
+            scope,
+            ..
+        } in &self.assumptions
+        {
+            let fields = [
+                ("id", id.get_ref()),
+                ("owner", owner),
+                ("rationale", rationale),
+                ("scope", scope),
+            ];
+            if let Some((name, _)) = fields.iter().find(|(_, value)| value.trim().is_empty()) {
+                let help = "say who answers for the assumption, why it is safe, and where it holds";
+                return Err(self.fault(
+                    id.span(),
+                    format!("this assumption has an empty `{name}`"),
+                    help,
+                ));
+            }
+            if !seen.insert(id.get_ref()) {
+                let message = format!("two assumptions have the id `{}`", id.get_ref());
+                return Err(self.fault(id.span(), message, "give each its own id"));
+            }
+        }
+        if let Some(evidence) = self
+            .test_evidence
+            .iter()
+            .find(|evidence| evidence.tests.get_ref().is_empty())
+        {
+            return Err(self.fault(
+                evidence.tests.span(),
+                "`tests` is empty",
+                "name the tests that are the evidence",
+            ));
+        }
+        let covers = self.assumptions.iter().map(|assumption| &assumption.covers);
+        let mut covers = covers.chain(self.test_evidence.iter().map(|evidence| &evidence.covers));
+        match covers.find(|covers| covers.get_ref().is_empty()) {
+            Some(covers) => Err(self.fault(
+                covers.span(),
+                "`covers` is empty",
+                "list the ids that the record is about",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    fn keep_records_of(&mut self, inputs: &Inputs) {
+        let (mut assumptions, mut test_evidence) = (
+            std::mem::take(&mut self.assumptions),
+            std::mem::take(&mut self.test_evidence),
+        );
+        let mut others = Vec::new();
+        let mut applies = |source: &Option<Text>| {
+            let other = source
+                .as_ref()
+                .filter(|source| !inputs.is_at(&self.place_of(source)));
+            others.extend(other.cloned());
+            other.is_none()
+        };
+        assumptions.retain(|assumption| applies(&assumption.source));
+        test_evidence.retain(|evidence| applies(&evidence.source));
+        (self.assumptions, self.test_evidence, self.other_sources) =
+            (assumptions, test_evidence, others);
+    }
+
+    fn place_of(&self, source: &Text) -> PathBuf {
+        files::place(&folder_of(&self.file.place).join(source.get_ref()))
+    }
+}
+
+impl Assumption {
+    pub fn is_expired(&self, as_of: Option<&Date>) -> bool {
+        self.review_by
+            .as_ref()
+            .zip(as_of)
+            .is_some_and(|(due, as_of)| due.0 <= as_of.0)
+    }
+}
+
+impl Date {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        match text.parse::<jiff::civil::Date>() {
+            Ok(date) if text.len() == "YYYY-MM-DD".len() && date.to_string() == text => {
+                Ok(Self(text.to_owned()))
+            }
+            _ => Err(format!("`{text}` is not a date written YYYY-MM-DD")),
+        }
+    }
+}
+
+impl TryFrom<toml::Value> for Date {
+    type Error = String;
+
+    fn try_from(value: toml::Value) -> Result<Self, String> {
+        match value {
+            toml::Value::String(text) => Self::parse(&text),
+            toml::Value::Datetime(date) => Self::parse(&date.to_string()),
+            other => Self::parse(&other.to_string()),
+        }
+    }
+}

@@ -1,0 +1,267 @@
+//! `semaprax.toml`, in both layouts.
+//!
+//! The reference wants one exact spelling. Here any TOML with the same content will do, and a
+//! project may have any number of sources and exports.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::Path;
+
+use semaprax_protocol::{Error, LineIndex, Location};
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use toml::Spanned;
+
+use crate::codes;
+use crate::files::{File, Files};
+
+type Text = Spanned<String>;
+
+#[derive(Debug)]
+pub struct Manifest {
+    pub file: File,
+    /// What the spans refer to: the file, with its package names quoted.
+    parsed: String,
+    pub version: Option<String>,
+    pub entry: Text,
+    /// Sorted, with no repeats.
+    pub sources: Vec<Text>,
+    pub law_sources: Vec<Text>,
+    pub tests: Vec<Text>,
+    /// The ids of the web exports, and of the command's function.
+    pub exports: Vec<Text>,
+    /// The range of versions that is wanted of each package.
+    pub dependencies: BTreeMap<String, Text>,
+}
+
+impl Manifest {
+    pub fn parse(file: File) -> Result<Self, Error> {
+        let parsed = quote_package_names(&file.text);
+        let Head { schema } = deserialize(&file, &parsed)?;
+        let tables = match schema.get_ref().rsplit_once(".v") {
+            Some(("semaprax.manifest", _)) => deserialize(&file, &parsed)?,
+            Some(("semaprax.project", _)) => Tables::from(deserialize::<Flat>(&file, &parsed)?),
+            _ => {
+                return Err(codes::broken(
+                    codes::BAD_MANIFEST,
+                    LineIndex::new(&parsed).location(&file.path, schema.span()),
+                    format!("`{}` is not the schema of a project", schema.get_ref()),
+                    "write `schema = \"semaprax.manifest.v1\"`",
+                ));
+            }
+        };
+        let Modules {
+            entry,
+            mut sources,
+            law_sources,
+            tests,
+        } = tables.modules;
+        sources.extend(law_sources.iter().cloned());
+        sources.sort();
+        sources.dedup();
+        let command = tables.command.map(|command| command.function);
+        let manifest = Self {
+            file,
+            parsed,
+            version: tables.package.version,
+            entry,
+            sources,
+            law_sources,
+            tests,
+            exports: tables.exports.web.into_iter().chain(command).collect(),
+            dependencies: tables.dependencies,
+        };
+        if manifest.sources.is_empty() {
+            let location = manifest.location(manifest.entry.span());
+            let help = "list the project's files in `sources`";
+            return Err(codes::broken(
+                codes::BAD_MANIFEST,
+                location,
+                "the project has no sources",
+                help,
+            ));
+        }
+        Ok(manifest)
+    }
+
+    pub fn folder(&self) -> &Path {
+        super::folder_of(&self.file.place)
+    }
+
+    pub fn location(&self, span: Range<usize>) -> Location {
+        LineIndex::new(&self.parsed).location(&self.file.path, span)
+    }
+
+    pub fn read_source(&self, files: &Files<'_>, listed: &Text) -> Result<File, Error> {
+        files
+            .read(&self.folder().join(listed.get_ref()))?
+            .ok_or_else(|| {
+                codes::broken(
+                    codes::UNREADABLE,
+                    self.location(listed.span()),
+                    format!(
+                        "cannot read {}, which the project lists: there is no such file",
+                        listed.get_ref()
+                    ),
+                    "add the file, or take it out of `sources`",
+                )
+            })
+    }
+}
+
+fn deserialize<T: DeserializeOwned>(file: &File, text: &str) -> Result<T, Error> {
+    toml::from_str(text).map_err(|error| {
+        let unknown = error.message().starts_with("unknown field");
+        codes::broken(
+            if unknown {
+                codes::UNKNOWN_MANIFEST_KEY
+            } else {
+                codes::BAD_MANIFEST
+            },
+            LineIndex::new(text).location(&file.path, error.span().unwrap_or_default()),
+            error.message().trim_end(),
+            "a manifest is TOML with a `schema`, and the package's `entry` and `sources`",
+        )
+    })
+}
+
+/// `std.encoding` and `std.encoding.base64` are two plain keys to the language. TOML would nest them,
+/// and refuse the pair.
+fn quote_package_names(text: &str) -> String {
+    let mut quoted = String::with_capacity(text.len());
+    let mut in_packages = false;
+    for line in text.split_inclusive('\n') {
+        if let Some(header) = line.trim_start().strip_prefix('[') {
+            in_packages = header.trim_start().starts_with("dependenc");
+        }
+        let is_bare = |key: &str| {
+            key.bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+        };
+        match line.split_once('=') {
+            Some((key, value)) if in_packages && is_bare(key.trim()) => {
+                quoted.extend(["\"", key.trim(), "\"=", value]);
+            }
+            _ => quoted.push_str(line),
+        }
+    }
+    quoted
+}
+
+#[derive(Deserialize)]
+struct Head {
+    schema: Text,
+}
+
+// Fields that start with an underscore are known keys that have no bearing on a verdict.
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Tables {
+    #[serde(rename = "schema")]
+    _schema: IgnoredAny,
+    #[serde(default)]
+    package: Package,
+    modules: Modules,
+    #[serde(default)]
+    exports: Exports,
+    command: Option<Command>,
+    #[serde(default)]
+    dependencies: BTreeMap<String, Text>,
+    #[serde(default, rename = "capabilities")]
+    _capabilities: IgnoredAny,
+    #[serde(default, rename = "dependency-sources")]
+    _dependency_sources: IgnoredAny,
+    #[serde(default, rename = "rust-dependencies")]
+    _rust_dependencies: IgnoredAny,
+    #[serde(default, rename = "targets")]
+    _targets: IgnoredAny,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Package {
+    version: Option<String>,
+    #[serde(rename = "name")]
+    _name: IgnoredAny,
+    #[serde(rename = "profile")]
+    _profile: IgnoredAny,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Modules {
+    entry: Text,
+    sources: Vec<Text>,
+    #[serde(default)]
+    law_sources: Vec<Text>,
+    #[serde(default)]
+    tests: Vec<Text>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Exports {
+    web: Vec<Text>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Command {
+    function: Text,
+    #[serde(default, rename = "input")]
+    _input: IgnoredAny,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Flat {
+    #[serde(rename = "schema")]
+    _schema: IgnoredAny,
+    version: Option<String>,
+    entry: Text,
+    sources: Vec<Text>,
+    #[serde(default)]
+    web_exports: Vec<Text>,
+    command: Option<Text>,
+    #[serde(default)]
+    tests: Vec<Text>,
+    #[serde(default, rename = "name")]
+    _name: IgnoredAny,
+    #[serde(default, rename = "profile")]
+    _profile: IgnoredAny,
+    #[serde(default, rename = "input")]
+    _input: IgnoredAny,
+    #[serde(default, rename = "capabilities")]
+    _capabilities: IgnoredAny,
+}
+
+impl From<Flat> for Tables {
+    fn from(flat: Flat) -> Self {
+        Self {
+            package: Package {
+                version: flat.version,
+                ..Package::default()
+            },
+            modules: Modules {
+                entry: flat.entry,
+                sources: flat.sources,
+                law_sources: Vec::new(),
+                tests: flat.tests,
+            },
+            exports: Exports {
+                web: flat.web_exports,
+            },
+            command: flat.command.map(|function| Command {
+                function,
+                _input: IgnoredAny,
+            }),
+            dependencies: BTreeMap::new(),
+            _schema: IgnoredAny,
+            _capabilities: IgnoredAny,
+            _dependency_sources: IgnoredAny,
+            _rust_dependencies: IgnoredAny,
+            _targets: IgnoredAny,
+        }
+    }
+}
