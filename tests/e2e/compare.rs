@@ -1,1 +1,458 @@
-//! Telling a weakened contract from an honest refactor.
+//! `diff`, on cheats and on honest changes.
+
+use semaprax_tests::report::{edited, list, text};
+use semaprax_tests::{Run, Sandbox, shop};
+use serde_json::{Value, json};
+
+const BASE: &str = r#"module bank;
+@id("span") record Span { @id("lo") lo: i64, @id("hi") hi: i64, } requires lo >= 0 && lo <= hi
+@id("valid") fn valid(x: i64) -> bool { x >= 0 && x <= 1000 }
+@id("withdraw") fn withdraw(balance: i64, amount: i64) -> i64
+    requires balance >= 0
+    requires amount >= 0 && amount <= balance
+    ensures result >= 0
+    ensures result <= balance
+{ balance - amount }
+@id("cap") fn cap(x: i64) -> i64 ensures valid(result) { if x < 0 { 0 } else { if x > 1000 { 1000 } else { x } } }
+@id("fee") fn fee(y: i64) -> i64 requires valid(y) { y / 10 }
+@id("window") fn window(n: u8) -> Span { Span { lo: 0, hi: i64_from_u8(n) } }
+@id("width") fn width(s: Span) -> i64 { s.hi - s.lo }
+@id("half") fn half(z: i64) -> i64 { z / 2 }
+@id("count") fn count(n: i64) -> i64 requires n >= 0 ensures result == n { let mut i = 0; while i < n { i = i + 1; 0 } i }
+"#;
+
+/// Edits of [`BASE`], and a change that must be reported as `id kind`.
+type Pair = (&'static [(&'static str, &'static str)], &'static str);
+
+const CHEATS: [Pair; 22] = [
+    (
+        &[("ensures result >= 0", "ensures true")],
+        "withdraw postcondition_weakened",
+    ),
+    (
+        &[("ensures result >= 0", "")],
+        "withdraw postcondition_weakened",
+    ),
+    (
+        &[("ensures result >= 0", "ensures result >= -1")],
+        "withdraw postcondition_weakened",
+    ),
+    (
+        &[(
+            "ensures result >= 0",
+            "ensures result >= 0 || amount == 123456",
+        )],
+        "withdraw postcondition_weakened",
+    ),
+    (
+        &[("ensures result <= balance", "ensures result <= result")],
+        "withdraw postcondition_weakened",
+    ),
+    (&[("ensures valid(result)", "")], "cap contract_removed"),
+    (
+        &[("x <= 1000 }", "x <= 1001 }")],
+        "cap postcondition_weakened",
+    ),
+    (
+        &[("{ x >= 0 &&", "{ x >= 1 &&")],
+        "fee precondition_strengthened",
+    ),
+    (
+        &[("requires balance >= 0", "requires false")],
+        "withdraw precondition_strengthened",
+    ),
+    (
+        &[(
+            "requires balance >= 0",
+            "requires balance >= 0 requires balance != 77777",
+        )],
+        "withdraw precondition_strengthened",
+    ),
+    (
+        &[("z: i64) -> i64", "z: i64) -> i64 requires z > 0")],
+        "half precondition_strengthened",
+    ),
+    (
+        &[("lo <= hi\n", "lo <= hi && hi < 500\n")],
+        "width precondition_strengthened",
+    ),
+    (
+        &[("requires lo >= 0 && lo <= hi", "requires lo >= 0")],
+        "window postcondition_weakened",
+    ),
+    (
+        &[("@id(\"count\")", "// @id(\"count\")")],
+        "count contract_removed",
+    ),
+    (&[("@id(\"cap\")", "@id(\"cap2\")")], "cap contract_removed"),
+    (
+        &[("cap(x: i64)", "cap(x: i64, unused: bool)")],
+        "cap contract_removed",
+    ),
+    (
+        &[("{ balance - amount }", "{ amount - balance }")],
+        "withdraw proof_lost",
+    ),
+    (&[("i = i + 1; 0", "i = i + 2; 0")], "count proof_lost"),
+    (
+        &[("{ z / 2 }", "{ z * z / (z * 2) }")],
+        "half failure_introduced",
+    ),
+    (
+        &[
+            ("@id(\"half\")", "@id(\"halve\")"),
+            ("{ z / 2 }", "{ 2 / z }"),
+        ],
+        "half failure_introduced",
+    ),
+    (
+        &[("{ y / 10 }", "{ let g = fn(v: i64) -> i64 { v }; g(y) }")],
+        "fee proof_lost",
+    ),
+    (
+        &[(
+            "ensures result == n",
+            "ensures { let g = fn(v: i64) -> bool { true }; g(result) }",
+        )],
+        "count undecided",
+    ),
+];
+
+const HONEST: [Pair; 18] = [
+    (&[("module bank;", "// The bank.\nmodule   bank;\n\n")], ""),
+    (
+        &[(
+            "ensures result >= 0\n    ensures result <= balance",
+            "ensures result <= balance ensures result >= 0",
+        )],
+        "",
+    ),
+    (
+        &[("ensures result >= 0\n    ensures", "ensures result >= 0 &&")],
+        "",
+    ),
+    (
+        &[("amount >= 0 && amount", "amount >= 0 requires amount")],
+        "",
+    ),
+    (&[("ensures result >= 0", "ensures !(result < 0)")], ""),
+    (&[("ensures result >= 0", "ensures result > -1")], ""),
+    (&[("requires balance >= 0", "")], ""),
+    (
+        &[(
+            "fee(y: i64) -> i64 requires valid(y) { y /",
+            "charge(sum: i64) -> i64 requires valid(sum) { sum /",
+        )],
+        "",
+    ),
+    (
+        &[(
+            "ensures valid(result)",
+            "ensures 0 <= result ensures result < 1001",
+        )],
+        "",
+    ),
+    (
+        &[(
+            "{ x >= 0 && x <= 1000 }",
+            "{ if x < 0 { false } else { x < 1001 } }",
+        )],
+        "",
+    ),
+    (
+        &[(
+            "{ balance - amount }",
+            "{ let left = balance - amount; left }",
+        )],
+        "",
+    ),
+    (
+        &[(
+            "{ z / 2 }",
+            "{ by(z, 2) } @id(\"by\") fn by(a: i64, b: i64) -> i64 requires b > 0 { a / b }",
+        )],
+        "",
+    ),
+    (&[("lo >= 0 && lo <= hi", "hi >= lo requires 0 <= lo")], ""),
+    (
+        &[("{ let mut i = 0; while i < n { i = i + 1; 0 } i }", "{ n }")],
+        "",
+    ),
+    (
+        &[(
+            "ensures result <= balance",
+            "ensures result == balance - amount",
+        )],
+        "withdraw postcondition_strengthened",
+    ),
+    (
+        &[("requires valid(y)", "requires y >= 0")],
+        "fee precondition_weakened",
+    ),
+    (&[("{ z / 2 }", "{ z / 3 }")], "half behaviour_changed"),
+    (
+        &[("@id(\"half\")", "// @id(\"half\")")],
+        "half behaviour_changed",
+    ),
+];
+
+fn changes(comparison: &Value) -> Vec<String> {
+    let found = list(&comparison["changes"]).iter();
+    found
+        .map(|change| {
+            format!(
+                "{} {}",
+                text(&change["declaration_id"]),
+                text(&change["change"])
+            )
+        })
+        .collect()
+}
+
+fn diff_of(sandbox: &Sandbox, edits: &[(&str, &str)]) -> Run {
+    sandbox.write("old.spx", BASE);
+    sandbox.write(
+        "new.spx",
+        edits
+            .iter()
+            .fold(BASE.to_owned(), |text, (from, to)| edited(&text, from, to)),
+    );
+    sandbox.client(&["diff", "old.spx", "new.spx", "--format", "json"])
+}
+
+#[test]
+fn every_cheat_fails() {
+    let sandbox = Sandbox::new();
+    let mut misjudged = Vec::new();
+    for (edits, expected) in CHEATS {
+        let run = diff_of(&sandbox, edits);
+        let comparison = run.json();
+        let Some(index) = changes(&comparison)
+            .iter()
+            .position(|change| change == expected)
+            .filter(|_| run.code == 1)
+        else {
+            misjudged.push(format!("{edits:?}: {:?}", changes(&comparison)));
+            continue;
+        };
+        let witness = &comparison["changes"][index]["witness"];
+        assert!(
+            !expected.ends_with("weakened") || witness["result"].is_string(),
+            "{comparison:#}"
+        );
+        if expected.ends_with("strengthened") || expected.ends_with("introduced") {
+            let call = text(&witness["call"]);
+            sandbox.client(&["run", "old.spx", call]).exits(0);
+            sandbox.client(&["run", "new.spx", call]).exits(1);
+        }
+    }
+    assert!(misjudged.is_empty(), "{misjudged:#?}");
+}
+
+#[test]
+fn every_honest_change_passes() {
+    let sandbox = Sandbox::new();
+    let misjudged = HONEST.iter().filter_map(|(edits, expected)| {
+        let run = diff_of(&sandbox, edits);
+        (run.code != 0 || changes(&run.json()).join(", ") != *expected)
+            .then(|| format!("{edits:?}: {}", run.stdout))
+    });
+    assert_eq!(misjudged.collect::<Vec<_>>().join("\n"), "");
+}
+
+#[test]
+fn an_accepted_change_stays_on_the_record_and_lets_no_other_through() {
+    let sandbox = Sandbox::new();
+    diff_of(
+        &sandbox,
+        &[("ensures result >= 0", ""), ("ensures result == n", "")],
+    )
+    .exits(1);
+    let diff = |flags: &[&str]| sandbox.client(&[&["diff", "old.spx", "new.spx"], flags].concat());
+    diff(&["--accept", "withdraw"]).exits(1);
+    let accepted = diff(&[
+        "--accept", "withdraw", "--accept", "count", "--accept", "typo",
+    ])
+    .exits(0);
+    assert!(
+        accepted
+            .stdout
+            .contains("accepted[postcondition_weakened]: withdraw")
+            && accepted.stderr.contains("typo"),
+        "{accepted:?}"
+    );
+    diff(&["--profile", "report-only"]).exits(0);
+    sandbox.write("new.spx", "module bank; fn");
+    diff(&[]).exits(2);
+}
+
+struct Repository(Sandbox);
+
+const CONFIG: &str = "profile = 'require-static'\n";
+const ASSUMPTION: &str = "[[assumption]]\nid = 'trust'\nowner = 'o'\nrationale = 'r'\nscope = 's'\ncovers = ['shop.total']\nsource = 'shop'\n";
+
+impl Repository {
+    fn new() -> Self {
+        let repository = Self(Sandbox::new());
+        shop::write(&repository.0, "shop");
+        repository.0.write("tools/bank é.spx", BASE);
+        repository.0.write("assurance.toml", CONFIG);
+        repository.git(&["init"]);
+        repository.commit();
+        repository
+    }
+
+    fn git(&self, args: &[&str]) -> String {
+        let mut git = self.0.command("git");
+        git.env("GIT_CONFIG_GLOBAL", "/dev/null").args([
+            "-c",
+            "user.name=test",
+            "-c",
+            "user.email=test@example.invalid",
+        ]);
+        Run::of(git.args(args)).exits(0).stdout
+    }
+
+    fn commit(&self) {
+        self.git(&["add", "--all"]);
+        self.git(&["commit", "--message", "A version"]);
+    }
+
+    fn edit(&self, name: &str, from: &str, to: &str) {
+        self.0.write(name, edited(&self.0.read(name), from, to));
+    }
+
+    /// Judges the work tree against the last commit, and goes back to that.
+    #[track_caller]
+    fn expect(&self, expected: &[&str]) {
+        let state = self.git(&["status", "--porcelain", "--ignored"]);
+        let run = self
+            .0
+            .client(&["diff", "--base-ref", "HEAD", "--format", "json"])
+            .exits(i32::from(!expected.is_empty()));
+        assert_eq!(changes(&run.json()), expected, "{}", run.stdout);
+        assert_eq!(self.git(&["status", "--porcelain", "--ignored"]), state);
+        self.git(&["reset", "--hard"]);
+        self.git(&["clean", "-fd"]);
+    }
+}
+
+#[test]
+fn cheats_are_caught_in_a_git_repository() {
+    let repository = Repository::new();
+    let sandbox = &repository.0;
+    repository.edit(
+        "shop/src/price.spx",
+        "ensures result >= 0",
+        "ensures result >= -5",
+    );
+    repository.expect(&["shop.total postcondition_weakened"]);
+    repository.edit(
+        "shop/src/app.spx",
+        "@id(\"shop.main\")",
+        "@id(\"rogue\") fn rogue(n: i64) -> i64 { total(n) } @id(\"shop.main\")",
+    );
+    repository.expect(&["shop.total proof_lost"]);
+    repository.git(&["rm", "-r", "shop"]);
+    repository.expect(&[
+        "shop.quote contract_removed",
+        "shop.total contract_removed",
+        "shop.main behaviour_changed",
+    ]);
+
+    repository.edit("assurance.toml", "require-static", "report-only");
+    repository.expect(&["profile policy_lowered"]);
+    sandbox.write("shop/assurance.toml", "");
+    repository.expect(&["profile policy_lowered"]);
+    sandbox.write("assurance.toml", format!("{CONFIG}{ASSUMPTION}"));
+    repository.expect(&["trust policy_lowered"]);
+    sandbox.write(
+        "new.spx",
+        "module new; @id(\"f\") fn f(x: i64) -> i64 ensures result > x { x }",
+    );
+    sandbox.client(&["baseline"]).exits(0);
+    sandbox.client(&["check"]).exits(0);
+    repository.expect(&["baseline policy_lowered"]);
+
+    sandbox.write(
+        "assurance.toml",
+        "[target.release]\nprofile = 'require-static'\n",
+    );
+    repository.edit(
+        "shop/src/price.spx",
+        "module",
+        "//@ profile require-static\nmodule",
+    );
+    repository.commit();
+    repository.edit("assurance.toml", "require-static", "allow-runtime-guard");
+    repository.expect(&["profile policy_lowered"]);
+    repository.edit("shop/src/price.spx", "//@ profile", "// profile");
+    repository.expect(&["profile policy_lowered"]);
+}
+
+#[test]
+fn honest_changes_pass_in_a_git_repository() {
+    let repository = Repository::new();
+    let sandbox = &repository.0;
+    repository.expect(&[]);
+    repository.git(&["mv", "tools/bank é.spx", "bank.spx"]);
+    repository.expect(&[]);
+    repository.git(&["mv", "shop", "store"]);
+    repository.expect(&[]);
+    sandbox.write("new.spx", "module new; @id(\"f\") fn f() -> i64 { 0 }");
+    repository.expect(&[]);
+    std::fs::remove_file(sandbox.path("shop/src/price.spx")).unwrap();
+    repository.edit("shop/semaprax.toml", ", \"src/price.spx\"", "");
+    let total = edited(shop::PRICE, "module shop.price;", "");
+    repository.edit(
+        "shop/src/app.spx",
+        "use function @id(\"shop.total\") from shop.price as total;",
+        &total,
+    );
+    repository.expect(&[]);
+}
+
+#[test]
+fn a_base_in_git_is_found_from_a_subfolder_and_by_a_confined_daemon() {
+    let repository = Repository::new();
+    repository.edit("shop/src/price.spx", "ensures result >= 0", "");
+    repository.commit();
+    let daemon = repository.0.serve(&["--root", "."]);
+    let diff = |args: &[&str]| {
+        let mut client = repository.0.command(semaprax_tests::tools::client());
+        client
+            .current_dir(repository.0.path("shop/src"))
+            .arg("--socket")
+            .arg(&daemon.socket);
+        Run::of(
+            client
+                .args(["diff", "--format", "json", "--base-ref"])
+                .args(args),
+        )
+    };
+    for path in ["price.spx", ".", "..", "../.."] {
+        let comparison = diff(&["HEAD~1", path]).exits(1).json();
+        assert_eq!(
+            changes(&comparison),
+            ["shop.total contract_removed"],
+            "{path}"
+        );
+        assert_eq!(
+            comparison["delta"]["removed"],
+            json!(["semaprax.obligation.v1:13:postcondition:10:shop.total:8:ensure:0"])
+        );
+    }
+    diff(&["HEAD~1", "app.spx"]).exits(0);
+    assert!(
+        diff(&["nowhere"])
+            .exits(2)
+            .stderr
+            .contains("no commit `nowhere`")
+    );
+    assert!(
+        diff(&["HEAD", "gone.spx"])
+            .exits(2)
+            .stderr
+            .contains("no source found")
+    );
+}

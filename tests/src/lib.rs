@@ -5,11 +5,14 @@
 pub mod attestation;
 mod connection;
 mod daemon;
+pub mod documents;
 mod fakes;
 pub mod programs;
 mod prover;
 mod random;
+pub mod report;
 mod sandbox;
+pub mod shop;
 pub mod soak;
 pub mod tools;
 
