@@ -1,7 +1,7 @@
 //! Blocks, branches, loops and exits.
 
 use super::{Exit, Flow, Frame, Machine};
-use crate::hir::{Arm, ExprId, ExprKind, LocalId, Loop, LoopHead, Pattern, Stmt, Ty};
+use crate::hir::{Arm, ExprId, ExprKind, LocalId, Loop, LoopHead, Pattern, Scalar, Stmt, Ty};
 use crate::value::Value;
 
 impl<'p> Machine<'p> {
@@ -39,6 +39,14 @@ impl<'p> Machine<'p> {
 
     #[inline]
     fn execute(&mut self, frame: &Frame<'p>, stmt: &Stmt) -> Flow<()> {
+        if let Stmt::Let(local, value) | Stmt::Assign(local, value) = *stmt
+            && let Ty::Scalar(Scalar::Int(_)) = frame.function.expr(value).ty
+        {
+            self.spend(1)?;
+            let computed = self.integer(frame, value)?;
+            *self.local(frame, local) = Value::Int(computed);
+            return Ok(());
+        }
         let computed = self.eval(frame, stmt.value())?;
         match *stmt {
             Stmt::Let(local, _) | Stmt::Assign(local, _) => *self.local(frame, local) = computed,

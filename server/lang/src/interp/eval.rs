@@ -1,9 +1,9 @@
-//! Expressions that compute a value: operators, calls and records.
+//! Expressions that compute a value: places, calls and records.
 
 use std::sync::Arc;
 
-use super::{Exit, Flow, Frame, MAX_FRAMES, MAX_NESTING, Machine, Stop, arithmetic};
-use crate::hir::{BinaryOp, ExprId, ExprKind, FuncId, Literal, Scalar, Ty, UnaryOp};
+use super::{Exit, Flow, Frame, MAX_FRAMES, MAX_NESTING, Machine, Stop};
+use crate::hir::{ExprId, ExprKind, FuncId, Literal, Ty};
 use crate::value::Value;
 
 impl<'p> Machine<'p> {
@@ -14,32 +14,8 @@ impl<'p> Machine<'p> {
         value
     }
 
-    /// [`Self::eval`] for an integer, which spares the commonest expressions a [`Value`].
     #[inline]
-    fn integer(&mut self, frame: &Frame<'p>, id: ExprId) -> Flow<i128> {
-        match frame.function.expr(id).kind {
-            ExprKind::Literal(Literal::Int(value)) => Ok(value),
-            ExprKind::Local(local) => match *self.local(frame, local) {
-                Value::Int(value) => Ok(value),
-                _ => Err(frame.ill_typed()),
-            },
-            _ => match self.eval(frame, id)? {
-                Value::Int(value) => Ok(value),
-                _ => Err(frame.ill_typed()),
-            },
-        }
-    }
-
-    #[inline]
-    pub(super) fn boolean(&mut self, frame: &Frame<'p>, id: ExprId) -> Flow<bool> {
-        match self.eval(frame, id)? {
-            Value::Bool(value) => Ok(value),
-            _ => Err(frame.ill_typed()),
-        }
-    }
-
-    #[inline]
-    fn descend(&mut self) -> Flow<()> {
+    pub(super) fn descend(&mut self) -> Flow<()> {
         self.spend(1)?;
         if self.nesting == MAX_NESTING {
             return Err(Stop::Depth.into());
@@ -134,81 +110,6 @@ impl<'p> Machine<'p> {
             },
             _ => None,
         }
-    }
-
-    fn unary(
-        &mut self,
-        frame: &Frame<'p>,
-        id: ExprId,
-        op: UnaryOp,
-        operand: ExprId,
-    ) -> Flow<Value> {
-        match (op, self.eval(frame, operand)?, frame.function.expr(id).ty) {
-            (UnaryOp::Not, Value::Bool(value), _) => Ok(Value::Bool(!value)),
-            (UnaryOp::Neg, Value::F32(value), _) => Ok(Value::F32(-value)),
-            (UnaryOp::Neg, Value::F64(value), _) => Ok(Value::F64(-value)),
-            (UnaryOp::Neg, Value::Int(value), Ty::Scalar(Scalar::Int(ty))) => {
-                arithmetic::negate(ty, value)
-                    .map(Value::Int)
-                    .map_err(|cause| frame.fail(id, cause))
-            }
-            _ => Err(frame.ill_typed()),
-        }
-    }
-
-    #[inline]
-    fn binary(
-        &mut self,
-        frame: &Frame<'p>,
-        id: ExprId,
-        op: BinaryOp,
-        left: ExprId,
-        right: ExprId,
-    ) -> Flow<Value> {
-        use BinaryOp::{Add, And, Div, Mul, Or, Rem, Sub};
-        match (op, frame.function.expr(left).ty) {
-            (And, _) => Ok(Value::Bool(
-                self.boolean(frame, left)? && self.boolean(frame, right)?,
-            )),
-            (Or, _) => Ok(Value::Bool(
-                self.boolean(frame, left)? || self.boolean(frame, right)?,
-            )),
-            (_, Ty::Scalar(Scalar::Int(ty))) => {
-                let (left, right) = (self.integer(frame, left)?, self.integer(frame, right)?);
-                if matches!(op, Add | Sub | Mul | Div | Rem) {
-                    arithmetic::integer(op, ty, left, right)
-                        .map(Value::Int)
-                        .map_err(|cause| frame.fail(id, cause))
-                } else {
-                    Ok(Value::Bool(arithmetic::satisfies(
-                        op,
-                        Some(left.cmp(&right)),
-                    )))
-                }
-            }
-            _ => self.other_binary(frame, op, left, right),
-        }
-    }
-
-    fn other_binary(
-        &mut self,
-        frame: &Frame<'p>,
-        op: BinaryOp,
-        left: ExprId,
-        right: ExprId,
-    ) -> Flow<Value> {
-        let (left, right) = (self.eval(frame, left)?, self.eval(frame, right)?);
-        if let (Value::Text(left), Value::Text(right)) = (&left, &right) {
-            self.spend_bytes(left.len().min(right.len()))?;
-        }
-        arithmetic::float(op, &left, &right)
-            .or_else(|| {
-                Some(Value::Bool(arithmetic::satisfies(
-                    op,
-                    arithmetic::order(&left, &right)?,
-                )))
-            })
-            .ok_or_else(|| frame.ill_typed())
     }
 
     /// Pushes the arguments, and says where they start. All moves happen after the last of them.

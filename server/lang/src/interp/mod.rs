@@ -5,6 +5,7 @@ mod builtin;
 mod control;
 mod eval;
 mod host;
+mod operator;
 mod outcome;
 mod sequence;
 mod text;
