@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use semaprax_evidence::digest::Domain;
+use semaprax_tests::documents::{payload, reseal};
 use semaprax_tests::{Connection, Run, Sandbox, tools};
 use serde_json::{Value, json};
 
@@ -54,10 +54,6 @@ fn certificates(daemon: &mut Connection, verdict: &str) -> Vec<(PathBuf, String)
     certificates
 }
 
-fn payload(certificate: &str) -> Value {
-    serde_json::from_str::<Value>(certificate).unwrap()["payload"].take()
-}
-
 fn is_linear(certificate: &str) -> bool {
     let payload = payload(certificate);
     let logic = payload["script"]
@@ -70,19 +66,9 @@ fn is_linear(certificate: &str) -> bool {
 
 /// A refutation made to say `proved`, with every digest in order.
 fn forged(refutation: &str) -> String {
-    let mut payload = payload(refutation);
-    (payload["verdict"], payload["counterexample"]) = (json!("proved"), Value::Null);
-    let domain = if payload.get("hints").is_some() {
-        Domain::ExtendedPayload
-    } else {
-        Domain::CertificatePayload
-    };
-    let (schema, text) = (&payload["schema"], payload.to_string());
-    format!(
-        r#"{{"schema":{schema},"digest":"{}","bytes":{},"payload":{text}}}"#,
-        domain.digest(text.as_bytes()),
-        text.len()
-    )
+    reseal(refutation, |payload| {
+        (payload["verdict"], payload["counterexample"]) = (json!("proved"), Value::Null)
+    })
 }
 
 fn verify_all(

@@ -32,6 +32,10 @@ pub const NO_SOLVER: &str = "SPX-Z712";
 pub const NO_ARTIFACT: &str = "SPX-Z720";
 pub const CANNOT_RUN: &str = "SPX-Z721";
 
+pub const BAD_ATTEST_CONFIG: &str = "SPX-Z802";
+pub const NO_KEY: &str = "SPX-Z803";
+pub const PROFILE_TOO_WEAK: &str = "SPX-Z804";
+
 pub fn from_evidence(error: semaprax_evidence::Error) -> Error {
     let kind = match error.code {
         Code::BadOption | Code::BadPolicyInput => ErrorKind::InvalidParams,

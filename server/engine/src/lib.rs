@@ -4,6 +4,7 @@
 //! everything that is kept is keyed by content, so nothing ever needs invalidating.
 
 mod analysis;
+mod attest;
 mod cache;
 mod certificate;
 mod codes;
@@ -27,6 +28,7 @@ use semaprax_solver::Pool;
 use tokio_util::sync::CancellationToken;
 
 pub use analysis::Analysis;
+pub use attest::keys::{generate_hmac_key, generate_lamport_keys};
 pub use files::File;
 
 /// The stack that a thread needs to call an [`Engine`]. Pages that stay untouched cost nothing.
@@ -70,6 +72,7 @@ pub trait Observer: Send + Sync {
 struct Shared {
     access: files::Access,
     pool: Pool,
+    signer: Option<attest::Signer>,
     options: semaprax_prover::Options,
     /// Set once there is a solver.
     settings: OnceLock<cache::Key>,
@@ -78,8 +81,18 @@ struct Shared {
 
 impl Engine {
     pub fn new(config: Config, pool: Pool) -> Result<Self, Error> {
+        let mut access = files::Access::new(config.root.as_deref(), config.std_dir.as_deref())?;
+        let signer = config
+            .attest_config
+            .as_deref()
+            .map(attest::Signer::load)
+            .transpose()?;
+        access
+            .secrets
+            .extend(signer.iter().map(|signer| signer.secret.clone()));
         Ok(Self(Arc::new(Shared {
-            access: files::Access::new(config.root.as_deref(), config.std_dir.as_deref())?,
+            access,
+            signer,
             pool,
             options: semaprax_prover::Options::default(),
             settings: OnceLock::new(),

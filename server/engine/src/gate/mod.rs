@@ -10,7 +10,7 @@ use std::cell::RefCell;
 
 use semaprax_protocol::{
     BaselineFile, BaselineParams, CHECK_SCHEMA, CheckParams, CheckReport, CiStatus, Error,
-    FileRead, FileRole, Severity,
+    FileRead, FileRole, Severity, Source,
 };
 
 use self::judge::Judge;
@@ -95,6 +95,19 @@ impl Engine {
             }
             outcome => outcome,
         }
+    }
+
+    /// What the gate would read now. Nothing is compiled or proved.
+    pub(crate) fn files_of_gate(&self, source: &Source) -> Result<Vec<FileRead>, Error> {
+        let files = Files::new(&self.0.access, source)?;
+        let inputs = Inputs::read(&files)?;
+        let rules = Rules::read(
+            &files,
+            &inputs,
+            &CheckParams::default(),
+            Baseline::read(&files, &inputs)?,
+        )?;
+        Ok(rules.files_read(&inputs))
     }
 
     fn judge(
