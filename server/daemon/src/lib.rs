@@ -1,1 +1,0 @@
-//! The SEMAPRAX assurance daemon.
