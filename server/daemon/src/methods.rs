@@ -40,6 +40,10 @@ impl AssuranceServer for Methods {
         verify_certificate(VerifyCertificateParams)
         run(RunParams)
         compile(CompileParams)
+        attest(AttestParams)
+        verify_attestation(VerifyAttestationParams)
+        verify_attestations(VerifyAttestationsParams)
+        verify_receipt(VerifyReceiptParams)
     }
 
     /// It may have to ask the solver for its version, but never waits behind a proof.
