@@ -8,6 +8,7 @@ use semaprax_protocol::Error;
 use semaprax_prover::{Answer, FunctionReport, Prover, Query, Solver, SolverError};
 
 use crate::cache::{Key, KeyBuilder, Reuse, UnitResult};
+use crate::goals::Claim;
 use crate::{Analysis, Context, Engine, schedule};
 
 /// The reports of one program, as far as one request has asked for them.
@@ -180,6 +181,13 @@ impl<'a> Proofs<'a> {
             options: &self.engine.0.options,
             reports: &|function| self.report(function),
         })
+    }
+
+        /// Identifies a claim about a function, if results may be reused.
+    pub fn key_of(&self, function: FuncId, claim: Claim) -> Option<Key> {
+        let unit = self.key(self.analysis.graph().unit_of(function));
+        let symbol = &*self.analysis.function(function).symbol;
+        (self.reuse == Reuse::Cached).then(|| KeyBuilder::default().add(unit).add(symbol).add(format!("{claim:?}")).finish())
     }
 
     fn prove_unit(&self, unit: usize) -> Result<Arc<UnitResult>, Error> {

@@ -30,6 +30,8 @@ pub struct Caches {
     pub units: UnitCache,
     pub envelopes: Cache<Key, Arc<Sealed>>,
     pub evaluations: Cache<Key, Arc<PolicyReport>>,
+    /// The goals that Lean has confirmed.
+    pub theorems: Cache<Key, ()>,
 }
 
 impl Caches {
@@ -40,6 +42,7 @@ impl Caches {
                 (program.source_bytes * 24).max(256 << 10)
             }),
             units: UnitCache::new(store_dir),
+            theorems: bounded(1, |()| 256),
             envelopes: bounded(32, |sealed: &Arc<Sealed>| {
                 (sealed.envelope.len() * 3).max(128 << 10)
             }),

@@ -70,6 +70,21 @@ impl document::Kernel for PooledKernel<'_> {
 }
 
 impl Proofs<'_> {
+        /// Whether there is a Lean, and it confirms the proof.
+    pub fn is_theorem(&self, goal: &Goal<'_>) -> Result<bool, Error> {
+        let (key, known) = (self.key_of(goal.function, goal.claim), &self.engine.0.caches.theorems);
+        if key.is_some_and(|key| known.get(&key).is_some()) {
+            return Ok(true);
+        }
+        let is_confirmed = goal.verdict.is_proved()
+            && self.engine.kernel_version(Kernel::Lean).is_ok()
+            && matches!(self.recheck(goal, Kernel::Lean)?, Recheck::Confirmed { .. });
+        if let Some(key) = key.filter(|_| is_confirmed) {
+            known.insert(key, ());
+        }
+        Ok(is_confirmed)
+    }
+
     pub fn recheck(&self, goal: &Goal<'_>, kernel: Kernel) -> Result<Recheck, Error> {
         let Some(certifiable) = goal.claim.certifiable() else {
             return Ok(Recheck::Inexpressible);

@@ -3,7 +3,7 @@
 use semaprax_evidence::Class;
 use semaprax_lang::hir::{FunctionKind, Law};
 use semaprax_lang::interp::{Machine, Stop};
-use semaprax_protocol::{Diagnostic, Profile, Reason, Severity};
+use semaprax_protocol::{Diagnostic, Profile, Reason, Related, Severity};
 use semaprax_prover::{Counterexample, Verdict, Violation};
 
 use super::failures::Failures;
@@ -163,10 +163,14 @@ impl Findings<'_> {
                 } else {
                     analysis.essence(goal.module, goal.span)
                 };
-                (
-                    identity,
-                    at_goal(analysis, goal, codes::NOT_PROVED, message),
-                )
+                let mut diagnostic = at_goal(analysis, goal, codes::NOT_PROVED, message);
+                let report = self.proofs.report(goal.function).filter(|_| claim == Claim::Safety);
+                let doubts = report.iter().flat_map(|report| &report.undecided).filter_map(|site| analysis.site(site));
+                diagnostic.related.extend(doubts.map(|(module, span)| Related {
+                    message: "not shown to be safe".to_owned(),
+                    location: analysis.location(module, span),
+                }));
+                (identity, diagnostic)
             }
         };
         self.ledger.add(

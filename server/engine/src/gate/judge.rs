@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use semaprax_lang::hir::{FuncId, GapKind, ModuleId};
 use semaprax_protocol::{
-    self as wire, CheckReport, CiStatus, Diagnostic, Error, Incomplete, Kernel, Location,
+    self as wire, CheckReport, CiStatus, Diagnostic, Error, Incomplete,  Location,
     LoopInvariants, Profile, Reason, Severity, Summary, Verdict,
 };
 use semaprax_prover::{Counterexample, Reach, Reachability};
@@ -14,7 +14,7 @@ use super::failures::Failures;
 use super::findings::{self, Findings};
 use super::ledger::Ledger;
 use super::{Rules, blank_report};
-use crate::certificate::Recheck;
+
 use crate::goals::{Claim, Goal};
 use crate::manifest::Basis;
 use crate::policy::Coverage;
@@ -66,12 +66,7 @@ impl<'a> Judge<'a> {
         let ambitious = laws.filter(|law| law.evidence == wire::Class::TheoremProved.as_str());
         let mut theorems = HashSet::new();
         for goal in ambitious.filter_map(|law| self.proofs.goal_of_law(law)) {
-            if goal.verdict.is_proved()
-                && matches!(
-                    self.proofs.recheck(&goal, Kernel::Lean)?,
-                    Recheck::Confirmed { .. }
-                )
-            {
+            if self.proofs.is_theorem(&goal)? {
                 theorems.insert(goal.declaration_id);
             }
         }
