@@ -183,11 +183,17 @@ impl<'a> Proofs<'a> {
         })
     }
 
-        /// Identifies a claim about a function, if results may be reused.
+    /// Identifies a claim about a function, if results may be reused.
     pub fn key_of(&self, function: FuncId, claim: Claim) -> Option<Key> {
         let unit = self.key(self.analysis.graph().unit_of(function));
         let symbol = &*self.analysis.function(function).symbol;
-        (self.reuse == Reuse::Cached).then(|| KeyBuilder::default().add(unit).add(symbol).add(format!("{claim:?}")).finish())
+        (self.reuse == Reuse::Cached).then(|| {
+            KeyBuilder::default()
+                .add(unit)
+                .add(symbol)
+                .add(format!("{claim:?}"))
+                .finish()
+        })
     }
 
     fn prove_unit(&self, unit: usize) -> Result<Arc<UnitResult>, Error> {

@@ -70,9 +70,12 @@ impl document::Kernel for PooledKernel<'_> {
 }
 
 impl Proofs<'_> {
-        /// Whether there is a Lean, and it confirms the proof.
+    /// Whether there is a Lean, and it confirms the proof.
     pub fn is_theorem(&self, goal: &Goal<'_>) -> Result<bool, Error> {
-        let (key, known) = (self.key_of(goal.function, goal.claim), &self.engine.0.caches.theorems);
+        let (key, known) = (
+            self.key_of(goal.function, goal.claim),
+            &self.engine.0.caches.theorems,
+        );
         if key.is_some_and(|key| known.get(&key).is_some()) {
             return Ok(true);
         }

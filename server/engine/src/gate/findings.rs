@@ -164,12 +164,20 @@ impl Findings<'_> {
                     analysis.essence(goal.module, goal.span)
                 };
                 let mut diagnostic = at_goal(analysis, goal, codes::NOT_PROVED, message);
-                let report = self.proofs.report(goal.function).filter(|_| claim == Claim::Safety);
-                let doubts = report.iter().flat_map(|report| &report.undecided).filter_map(|site| analysis.site(site));
-                diagnostic.related.extend(doubts.map(|(module, span)| Related {
-                    message: "not shown to be safe".to_owned(),
-                    location: analysis.location(module, span),
-                }));
+                let report = self
+                    .proofs
+                    .report(goal.function)
+                    .filter(|_| claim == Claim::Safety);
+                let doubts = report
+                    .iter()
+                    .flat_map(|report| &report.undecided)
+                    .filter_map(|site| analysis.site(site));
+                diagnostic
+                    .related
+                    .extend(doubts.map(|(module, span)| Related {
+                        message: "not shown to be safe".to_owned(),
+                        location: analysis.location(module, span),
+                    }));
                 (identity, diagnostic)
             }
         };

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use semaprax_lang::hir::{FuncId, GapKind, ModuleId};
 use semaprax_protocol::{
-    self as wire, CheckReport, CiStatus, Diagnostic, Error, Incomplete,  Location,
-    LoopInvariants, Profile, Reason, Severity, Summary, Verdict,
+    self as wire, CheckReport, CiStatus, Diagnostic, Error, Incomplete, Location, LoopInvariants,
+    Profile, Reason, Severity, Summary, Verdict,
 };
 use semaprax_prover::{Counterexample, Reach, Reachability};
 
