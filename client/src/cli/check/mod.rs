@@ -31,7 +31,7 @@ pub struct Args {
     /// Write the report to this file
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Show every finding in full, and every assumption
+    /// Show every finding in full, every clause proved or assumed, and the inferred invariants
     #[arg(short, long)]
     verbose: bool,
 }

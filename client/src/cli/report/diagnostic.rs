@@ -1,8 +1,11 @@
 //! One diagnostic in full, with the source that it is about.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Patch, Renderer, Snippet};
+use annotate_snippets::{
+    Annotation, AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet,
+};
 use semaprax_protocol::{Counterexample, Diagnostic, Fix, Location, Reach, Severity};
 
 use super::sources::{SourceText, Sources};
@@ -11,6 +14,8 @@ use crate::output::printable;
 #[derive(Default)]
 pub struct Diagnostics {
     sources: Sources,
+    /// One clause mends all the failures of its function, so it is shown once.
+    suggested_at: HashSet<Location>,
 }
 
 /// A place to underline.
@@ -44,10 +49,13 @@ impl Diagnostics {
                 .partition(|mark| mark.location.path == *path);
             group = group.elements(self.excerpt(path, in_file));
         }
-        let footer = footer(diagnostic).into_iter();
-        let mut groups = vec![group.elements(footer.map(|(level, text)| level.message(text)))];
-        groups.extend(diagnostic.fix.as_deref().map(|fix| self.suggestion(fix)));
-        Renderer::styled().render(&groups)
+        let fix = diagnostic
+            .fix
+            .as_deref()
+            .filter(|fix| self.suggested_at.insert(fix.location.clone()));
+        let footer = footer(diagnostic, fix).into_iter();
+        Renderer::styled()
+            .render(&[group.elements(footer.map(|(level, text)| level.message(text)))])
     }
 
     fn excerpt(&mut self, path: &str, marks: Vec<Mark<'_>>) -> Vec<Element<'static>> {
@@ -75,23 +83,6 @@ impl Diagnostics {
                 .annotations(annotations)
                 .into(),
         ]
-    }
-
-    fn suggestion(&mut self, fix: &Fix) -> Group<'static> {
-        let title = format!(
-            "with `requires {}` it is proved not to fail",
-            printable(&fix.requires)
-        );
-        let group = Group::with_title(Level::HELP.secondary_title(title));
-        let Some(source) = self.sources.get(&fix.location.path) else {
-            return group;
-        };
-        let window = Window::new(&source, fix.location.line, fix.location.end_line);
-        group.element(
-            window
-                .snippet()
-                .patch(Patch::new(window.span(&fix.location), fix.text.clone())),
-        )
     }
 }
 
@@ -130,9 +121,13 @@ fn bare(mark: Mark<'_>) -> impl Iterator<Item = Element<'static>> + use<> {
     std::iter::once(origin.into()).chain(mark.label.map(|label| Level::NOTE.message(label).into()))
 }
 
-fn footer(diagnostic: &Diagnostic) -> Vec<(Level<'static>, String)> {
+fn footer(diagnostic: &Diagnostic, fix: Option<&Fix>) -> Vec<(Level<'static>, String)> {
     let mut lines = Vec::new();
+    let counterexample = diagnostic.counterexample.as_deref();
     match (&diagnostic.reached_by, diagnostic.reach) {
+        (Some(call), _) if counterexample.is_some_and(|it| it.call == *call) => {
+            lines.push((Level::NOTE, "the function is an entry point".to_owned()))
+        }
         (Some(call), _) => lines.push((
             Level::NOTE,
             format!("an entry point reaches it: {}", printable(call)),
@@ -152,7 +147,16 @@ fn footer(diagnostic: &Diagnostic) -> Vec<(Level<'static>, String)> {
             help.lines().map(printable).collect::<Vec<_>>().join("\n"),
         ));
     }
-    let counterexample = diagnostic.counterexample.as_deref();
+    if let Some(fix) = fix {
+        let line = fix.location.line + u32::from(fix.text.starts_with(['\r', '\n']));
+        let clause = printable(&fix.requires);
+        lines.push((
+            Level::HELP,
+            format!(
+                "add `requires {clause}` at line {line}, and the function is proved not to fail"
+            ),
+        ));
+    }
     if let Some(command) = counterexample.and_then(|it| reproduction(it, &diagnostic.location)) {
         lines.push((Level::NOTE.with_name("run"), printable(&command)));
     }
@@ -198,7 +202,7 @@ impl<'a> Window<'a> {
         }
     }
 
-    fn snippet<T: Clone>(&self) -> Snippet<'static, T> {
+    fn snippet(&self) -> Snippet<'static, Annotation<'static>> {
         let text = &self.source.text[self.bytes.clone()];
         Snippet::source(format!("{text}\n")).line_start(self.first_line as usize)
     }

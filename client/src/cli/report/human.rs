@@ -3,9 +3,12 @@
 use std::collections::HashMap;
 use std::fmt::{self, Write};
 
-use semaprax_protocol::{CheckReport, CiStatus, Diagnostic, Goal, Location, Reason};
+use semaprax_protocol::{
+    CheckReport, CiStatus, Diagnostic, Goal, GoalKind, ProfileSource, Reason, Verdict,
+};
 
 use super::diagnostic::Diagnostics;
+use super::sources::Sources;
 use super::wording;
 use crate::output::{BAD, DOUBTFUL, FAINT, GOOD, STRONG, count, printable};
 
@@ -17,8 +20,9 @@ pub struct Options {
     pub refused: u64,
 }
 
-/// Boundary assumptions ask for no action, so they must not push the findings off the screen.
-const MOST_BOUNDARY_LINES: usize = 8;
+/// What is proved or assumed asks for no action, so it must not push the findings off the screen.
+const MOST_CLAUSES: usize = 8;
+const MOST_QUOTED_CHARACTERS: usize = 80;
 
 pub fn render(report: &CheckReport, options: Options) -> Result<String, fmt::Error> {
     let mut out = String::new();
@@ -32,30 +36,23 @@ pub fn render(report: &CheckReport, options: Options) -> Result<String, fmt::Err
         writeln!(out, "{}\n", renderer.render(diagnostic))?;
     }
     minor_findings(&mut out, folded)?;
-    assumptions(&mut out, report, options)?;
+    assumptions(&mut out, report)?;
+    clauses(&mut out, report, options)?;
+    if options.verbose {
+        invariants(&mut out, report)?;
+    }
     totals(&mut out, report)?;
     outcome(&mut out, report, options)?;
     Ok(out)
 }
 
 fn minor_findings(out: &mut String, findings: Vec<&Diagnostic>) -> fmt::Result {
-    let groups = by_function(findings, |it| {
-        (
-            &it.location,
-            it.declaration_id.as_deref().unwrap_or_default(),
-        )
-    });
+    let groups = by_function(findings);
     let rows = groups.iter().map(|group| {
         let first = group[0];
         let mut text = printable(&first.message);
         if group.len() > 1 {
             text += &format!(" {FAINT}(and {} more){FAINT:#}", group.len() - 1);
-        }
-        if let Some(fix) = group.iter().find_map(|it| it.fix.as_ref()) {
-            text += &format!(
-                "{FAINT}; add `requires {}`{FAINT:#}",
-                printable(&fix.requires)
-            );
         }
         (first.location.to_string(), text)
     });
@@ -67,7 +64,7 @@ fn minor_findings(out: &mut String, findings: Vec<&Diagnostic>) -> fmt::Result {
     )
 }
 
-fn assumptions(out: &mut String, report: &CheckReport, options: Options) -> fmt::Result {
+fn assumptions(out: &mut String, report: &CheckReport) -> fmt::Result {
     let written = report.assumptions.iter().map(|it| {
         let review = it
             .review_by
@@ -79,56 +76,75 @@ fn assumptions(out: &mut String, report: &CheckReport, options: Options) -> fmt:
             printable(&format!("{} ({}{review})", it.rationale, it.owner)),
         )
     });
-    section(out, "Assumptions", "from assurance.toml", written.collect())?;
+    section(out, "Assumptions", "from assurance.toml", written.collect())
+}
 
-    let open = report
-        .goals
-        .iter()
-        .filter(|goal| goal.reason == Some(Reason::OpenWorld));
-    let groups = by_function(open, |goal: &Goal| (&goal.location, &goal.declaration_id));
-    let most = if options.verbose {
-        groups.len()
-    } else {
-        MOST_BOUNDARY_LINES
+fn clauses(out: &mut String, report: &CheckReport, options: Options) -> fmt::Result {
+    let mut sources = Sources::default();
+    let mut list = |heading, remark, is_listed: fn(&&Goal) -> bool| {
+        let goals: Vec<_> = report.goals.iter().filter(is_listed).collect();
+        if goals.len() > MOST_CLAUSES && !options.verbose {
+            return Ok(());
+        }
+        let rows = goals.iter().map(|goal| {
+            let clause = quote(&mut sources, goal).unwrap_or_default();
+            (
+                goal.location.to_string(),
+                printable(&format!("{}: {clause}", goal.declaration_id)),
+            )
+        });
+        section(out, heading, remark, rows.collect())
     };
-    let rows = groups.iter().take(most).map(|group| {
-        let clauses = count(group.len() as u64, "`requires` clause");
+    list(
+        "Assumed at the boundary",
+        "callers may be unseen, so these stay run-time guards",
+        |goal| goal.reason == Some(Reason::OpenWorld),
+    )?;
+    list("Proved", "for every admitted input", |goal| {
+        goal.verdict == Verdict::Proved
+            && matches!(goal.kind, GoalKind::Postcondition | GoalKind::Law)
+    })
+}
+
+/// The goal's source, on one line.
+fn quote(sources: &mut Sources, goal: &Goal) -> Option<String> {
+    let source = sources.get(&goal.location.path)?;
+    let words: Vec<_> = source
+        .text
+        .get(source.lines.range(&goal.location))?
+        .split_whitespace()
+        .collect();
+    let mut line = words.join(" ");
+    if let Some((end, _)) = line.char_indices().nth(MOST_QUOTED_CHARACTERS) {
+        line.replace_range(end.., "…");
+    }
+    Some(line)
+}
+
+fn invariants(out: &mut String, report: &CheckReport) -> fmt::Result {
+    let rows = report.loops.iter().map(|it| {
         (
-            group[0].location.to_string(),
-            format!("{clauses} of {}", printable(&group[0].declaration_id)),
-        )
-    });
-    let left = (groups.len() > most).then(|| {
-        (
-            "…".to_owned(),
-            format!(
-                "and those of {}",
-                count((groups.len() - most) as u64, "more function")
-            ),
+            it.location.to_string(),
+            printable(&it.invariants.join(" && ")),
         )
     });
     section(
         out,
-        "Boundary assumptions",
-        "callers may be unseen, so these stay run-time guards",
-        rows.chain(left).collect(),
+        "Loop invariants",
+        "inferred, then checked",
+        rows.collect(),
     )
 }
 
 /// Groups in the order of their first members.
-fn by_function<'a, T>(
-    items: impl IntoIterator<Item = &'a T>,
-    key: impl Fn(&'a T) -> (&'a Location, &'a str),
-) -> Vec<Vec<&'a T>> {
+fn by_function(findings: Vec<&Diagnostic>) -> Vec<Vec<&Diagnostic>> {
     let mut places = HashMap::new();
     let mut groups: Vec<Vec<_>> = Vec::new();
-    for item in items {
-        let (location, function) = key(item);
-        let place = *places
-            .entry((&location.path, function))
-            .or_insert(groups.len());
+    for finding in findings {
+        let function = (&finding.location.path, &finding.declaration_id);
+        let place = *places.entry(function).or_insert(groups.len());
         groups.resize_with(groups.len().max(place + 1), Vec::new);
-        groups[place].push(item);
+        groups[place].push(finding);
     }
     groups
 }
@@ -224,5 +240,14 @@ fn outcome(out: &mut String, report: &CheckReport, options: Options) -> fmt::Res
         )?;
     }
     writeln!(out)?;
+    if word == "PASS"
+        && summary.refuted > 0
+        && report.profile_origin.source == ProfileSource::Default
+    {
+        writeln!(
+            out,
+            "  {FAINT}a possible failure is a warning; --profile require-static makes it an error{FAINT:#}"
+        )?;
+    }
     gaps.iter().try_for_each(|gap| writeln!(out, "  {gap}"))
 }
