@@ -1,6 +1,7 @@
 //! Measures the product beside its peers, and prints a Markdown table. `run` starts it.
 
 mod checking;
+mod envelopes;
 mod measure;
 mod peers;
 mod soak;
@@ -16,6 +17,7 @@ const PARTS: &[Part] = &[
     ("large", checking::large),
     ("warm", checking::warm),
     ("scale", checking::scale),
+    ("envelopes", envelopes::rows),
     ("soak", soak::rows),
 ];
 
