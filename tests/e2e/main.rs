@@ -11,6 +11,7 @@ mod editors;
 mod envelopes;
 mod gate;
 mod kernels;
+mod manual;
 mod mcp;
 mod policy;
 mod projects;
