@@ -9,6 +9,8 @@ mod deploy;
 mod differential;
 mod editors;
 mod envelopes;
+mod frontend;
+mod fuzz;
 mod gate;
 mod kernels;
 mod manual;

@@ -15,6 +15,7 @@ mod sandbox;
 pub mod shop;
 pub mod soak;
 pub mod tools;
+mod wasm;
 
 use std::time::{Duration, Instant};
 
@@ -24,6 +25,7 @@ pub use fakes::FakeSolver;
 pub use prover::{PooledSolver, prove};
 pub use random::Random;
 pub use sandbox::{Run, Sandbox};
+pub use wasm::WasmModule;
 
 /// How long a test waits before it calls something hung. It is no measure of speed.
 pub const PATIENCE: Duration = Duration::from_secs(300);

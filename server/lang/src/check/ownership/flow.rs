@@ -55,6 +55,7 @@ impl Walker<'_, '_> {
                 self.state.reachable = false;
             }
             ExprKind::Break | ExprKind::Continue => {
+                self.jumped_at = self.tick();
                 if let Some(innermost) = self.loops.last_mut() {
                     let exits = if matches!(expr.kind, ExprKind::Break) {
                         &mut innermost.breaks
@@ -258,7 +259,7 @@ impl Walker<'_, '_> {
         let before = self.tick();
         operands(self);
         let (is_used_again, moves) = (
-            self.locals[place.local.index()].used_at > before,
+            self.locals[place.local.index()].used_at.max(self.jumped_at) > before,
             self.moves.len(),
         );
         self.use_place(owner, place, usage);

@@ -1,1 +1,0 @@
-//! The prover and the Wasm module against the interpreter, on generated programs.

@@ -1,0 +1,83 @@
+//! The prover and the Wasm module against the interpreter, on generated programs.
+//!
+//! `SEMAPRAX_DIFFERENTIAL_PROGRAMS` and `SEMAPRAX_DIFFERENTIAL_SEED` set how many programs to try, and
+//! the seed of the first. With `--nocapture` the counts are printed.
+
+mod contract;
+mod domain;
+mod expr;
+mod judge;
+mod program;
+mod proving;
+mod sequence;
+mod stmt;
+mod types;
+mod writer;
+
+use std::ops::Range;
+
+use semaprax_lang::interp::{Machine, Stop};
+use semaprax_tests::WasmModule;
+
+pub use self::program::Generated;
+
+fn seeds(programs: u64) -> Range<u64> {
+    let setting = |name| {
+        std::env::var(name)
+            .ok()
+            .map(|text| text.parse::<u64>().expect(name))
+    };
+    let first = setting("SEMAPRAX_DIFFERENTIAL_SEED").unwrap_or(0);
+    first..first + setting("SEMAPRAX_DIFFERENTIAL_PROGRAMS").unwrap_or(programs)
+}
+
+#[test]
+fn the_wasm_module_agrees_with_the_interpreter() {
+    let (mut modules, mut returns, mut traps) = (0, 0, 0);
+    for seed in seeds(300) {
+        let generated = Generated::new(seed);
+        let program = generated.compile();
+        let exports: Vec<_> = generated
+            .functions
+            .iter()
+            .map(|function| function.id(&program))
+            .collect();
+        let mut module = match WasmModule::new(&program, &exports) {
+            Ok(module) => module,
+            Err(reason)
+                if generated.uses_owners && reason.to_string().contains("does not support") =>
+            {
+                continue;
+            }
+            Err(reason) => panic!("seed {seed}: {reason}\n{generated}"),
+        };
+        modules += 1;
+        let mut machine = Machine::new(&program, program::STEPS);
+        for (function, &id) in generated.functions.iter().zip(&exports) {
+            for args in function.inputs(&program) {
+                let expected = match machine.call(id, &args) {
+                    Ok(value) => Some(value),
+                    Err(Stop::Failure(_)) => None,
+                    Err(_) => continue,
+                };
+                *(if expected.is_some() {
+                    &mut returns
+                } else {
+                    &mut traps
+                }) += 1;
+                // As text, a NaN equals itself.
+                let (actual, expected) = (
+                    format!("{:?}", module.call(id, &args)),
+                    format!("{expected:?}"),
+                );
+                assert_eq!(
+                    actual, expected,
+                    "seed {seed}: {}{args:?}\n{generated}",
+                    function.name
+                );
+            }
+        }
+    }
+    println!("{modules} modules, {returns} runs that return, {traps} that trap");
+    assert!(returns + traps > 0);
+}

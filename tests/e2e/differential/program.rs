@@ -1,0 +1,321 @@
+//! Whole programs. Each function is run as soon as it is written, and its contract fitted to what it did.
+
+use semaprax_lang::hir::{FuncId, IntTy, Program};
+use semaprax_lang::interp::{Machine, Observation};
+use semaprax_lang::value::{self, Value};
+use semaprax_lang::{Options, SourceFile};
+
+use super::domain::{Domain, tuples, window};
+use super::types::{I64, LIBRARY, LIBRARY_FUNCTIONS, LIBRARY_TYPES, Type};
+use super::writer::{Signature, Variable, Writer};
+
+pub const STEPS: u64 = 200_000;
+
+/// The first function lies in the library's module, and the others import it.
+#[derive(Clone, Default)]
+pub struct Generated {
+    pub functions: Vec<Function>,
+    pub uses_owners: bool,
+}
+
+#[derive(Clone)]
+pub struct Function {
+    pub name: String,
+    pub params: Vec<Variable>,
+    pub returns: Type,
+    pub requires: Vec<String>,
+    pub ensures: Vec<String>,
+    body: String,
+    /// For each parameter, the values to try.
+    values: Vec<Vec<String>>,
+    /// Its `requires` clauses admit nothing but those values.
+    pub is_closed: bool,
+}
+
+impl Generated {
+    pub fn new(seed: u64) -> Self {
+        const ATTEMPTS: usize = 4;
+        let mut writer = Writer::new(seed);
+        let mut generated = Self {
+            functions: Vec::new(),
+            uses_owners: writer.uses_owners,
+        };
+        let count = writer.pick(&[1, 2, 2, 2, 3]);
+        for index in 0..count {
+            for attempt in 1..=ATTEMPTS {
+                let is_closed = index + 1 == count || writer.one_in(2);
+                generated
+                    .functions
+                    .push(writer.function(format!("f{index}"), is_closed));
+                let runs = generated.run_last();
+                // A function that always fails is too easy to be worth many tests.
+                if attempt == ATTEMPTS
+                    || runs.iter().any(|run| run.result.is_some())
+                    || writer.one_in(12)
+                {
+                    writer.fit_contract(&mut generated.functions[index], &runs);
+                    break;
+                }
+                generated.functions.pop();
+            }
+            writer.callees.push(generated.functions[index].signature());
+        }
+        generated
+    }
+
+    pub fn sources(&self) -> [String; 2] {
+        let types =
+            LIBRARY_TYPES.map(|name| format!("use type @id(\"{name}\") from lib as {name};\n"));
+        let functions = LIBRARY_FUNCTIONS
+            .iter()
+            .chain(&["f0"])
+            .map(|name| format!("use function @id(\"{name}\") from lib as {name};\n"));
+        let imports: String = types.into_iter().chain(functions).collect();
+        let others: String = self.functions[1..].iter().map(Function::source).collect();
+        [
+            format!("{LIBRARY}{}", self.functions[0].source()),
+            format!("module app;\n{imports}record Unused {{}}\n{others}"),
+        ]
+    }
+
+    pub fn compile(&self) -> Program {
+        let sources = self.sources();
+        let files = sources.each_ref().map(|text| SourceFile {
+            text,
+            is_law_file: false,
+        });
+        let compilation = semaprax_lang::compile(&files, &Options::default());
+        if let Some(error) = compilation
+            .diagnostics
+            .iter()
+            .find(|found| found.is_error())
+        {
+            let at = &sources[error.module.index()][error.span.range()];
+            panic!("a generated program is refused at `{at}`: {error:?}\n{self}");
+        }
+        compilation.program
+    }
+
+    fn run_last(&self) -> Vec<Run> {
+        let (program, function) = (self.compile(), &self.functions[self.functions.len() - 1]);
+        let id = function.id(&program);
+        let mut machine = Machine::new(&program, STEPS);
+        let mut run = |args: Vec<Value>| {
+            let result = match machine.observe(id, &args) {
+                Observation::Rejected(_) => return None,
+                Observation::Stopped(_) => None,
+                Observation::Returned { value, .. } => Some(value),
+            };
+            Some(Run { args, result })
+        };
+        function
+            .inputs(&program)
+            .into_iter()
+            .filter_map(&mut run)
+            .collect()
+    }
+}
+
+impl std::fmt::Display for Generated {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.functions
+            .iter()
+            .try_for_each(|function| formatter.write_str(&function.source()))
+    }
+}
+
+/// An admitted input, and its result unless it failed.
+pub struct Run {
+    pub args: Vec<Value>,
+    pub result: Option<Value>,
+}
+
+impl Function {
+    pub fn id(&self, program: &Program) -> FuncId {
+        program
+            .function_ids()
+            .find(|&id| program.function(id).id == self.name)
+            .unwrap()
+    }
+
+    pub fn inputs(&self, program: &Program) -> Vec<Vec<Value>> {
+        let params = program
+            .function(self.id(program))
+            .params()
+            .iter()
+            .zip(&self.values);
+        let values = params.map(|(param, texts)| {
+            let values = texts.iter().map(|text| {
+                value::parse(program, param.ty, text)
+                    .unwrap_or_else(|error| panic!("{text}: {error}"))
+            });
+            values
+                .filter(|value| value::is_valid(program, param.ty, value))
+                .collect()
+        });
+        tuples(&values.collect::<Vec<_>>())
+    }
+
+    fn signature(&self) -> Signature {
+        let is_literal = |ty: Type| self.is_closed && !matches!(ty, Type::Slice | Type::Bytes);
+        let params = self.params.iter().zip(&self.values);
+        let params = params.map(|(param, values)| {
+            (
+                param.ty,
+                if is_literal(param.ty) {
+                    values.clone()
+                } else {
+                    Vec::new()
+                },
+            )
+        });
+        Signature {
+            name: self.name.clone(),
+            params: params.collect(),
+            returns: self.returns,
+        }
+    }
+
+    fn source(&self) -> String {
+        let mode = |ty| {
+            if matches!(ty, Type::Slice | Type::Bytes | Type::Vec) {
+                "borrow "
+            } else {
+                ""
+            }
+        };
+        let params: Vec<_> = self
+            .params
+            .iter()
+            .map(|param| format!("{}: {}{}", param.name, mode(param.ty), param.ty.name()))
+            .collect();
+        // A clause cannot see the body's `table`, so it gets its own.
+        let clause = |keyword: &str, text: &String| format!("    {keyword} {}\n", with_table(text));
+        let requires: String = self
+            .requires
+            .iter()
+            .map(|text| clause("requires", text))
+            .collect();
+        let ensures: String = self
+            .ensures
+            .iter()
+            .map(|text| clause("ensures", text))
+            .collect();
+        let (name, params, returns) = (&self.name, params.join(", "), self.returns.name());
+        format!(
+            "@id(\"{name}\") fn {name}({params}) -> {returns}\n{requires}{ensures}{{\n    {}\n}}\n",
+            with_table(&self.body)
+        )
+    }
+}
+
+/// Declares the array that stands in when an expression needs a slice and has none.
+fn with_table(text: &str) -> String {
+    if text.contains("(table)") {
+        format!("({{ let table = [3u8, 0u8, 200u8]; {text} }})")
+    } else {
+        text.to_owned()
+    }
+}
+
+impl Writer {
+    fn function(&mut self, name: String, is_closed: bool) -> Function {
+        self.variables.clear();
+        self.returns = match self.any_type() {
+            Type::Slice | Type::Array => I64,
+            _ if self.one_in(8) => Type::Bool,
+            other => other,
+        };
+        let is_recursive = self.one_in(8);
+        let mut domains: Vec<Domain> = Vec::new();
+        if is_recursive {
+            domains.push(window(
+                &self.declare(I64, false),
+                IntTy::I64,
+                0,
+                self.pick(&[3, 5, 12]),
+            ));
+        }
+        let count = self.pick(&[1, 2, 2, 2, 3]);
+        while domains.len() < count {
+            let ty = self.any_type();
+            let place = self.declare(ty, false);
+            let size = self.pick(&[[9, 24], [4, 7], [3, 4]][count - 1]);
+            domains.push(self.domain(&place, ty, size));
+        }
+        let mut requires: Vec<_> = domains
+            .iter()
+            .map(|domain| domain.clause.clone())
+            .filter(|clause| is_closed && clause != "true")
+            .collect();
+        if self.one_in(5) {
+            requires.push(self.clause(2));
+        }
+        let body = if is_recursive {
+            self.recursive_body(&name)
+        } else {
+            self.body()
+        };
+        let values = domains.into_iter().map(|domain| domain.values).collect();
+        Function {
+            name,
+            params: self.variables.clone(),
+            returns: self.returns,
+            requires,
+            ensures: Vec::new(),
+            body,
+            values,
+            is_closed,
+        }
+    }
+
+    fn body(&mut self) -> String {
+        self.scoped(|this| {
+            let mut text = String::new();
+            if let Some(callee) = this.callees.last().cloned() {
+                let call = this.call_to(&callee, 1);
+                text += &format!(
+                    "let {} = {call};\n    ",
+                    this.declare(callee.returns, false)
+                );
+            }
+            let statements = this.below(3);
+            text += &this.statements(statements, 2);
+            if this.one_in(4) {
+                text += &(this.binding(this.returns, 1) + "\n    ");
+                text += &(this.the_loop(1) + "\n    ");
+            }
+            let depth = if text.is_empty() {
+                3
+            } else {
+                this.pick(&[0, 1, 2])
+            };
+            text + &this.expr(this.returns, depth)
+        })
+    }
+
+    fn recursive_body(&mut self, name: &str) -> String {
+        let fuel = self.variables[0].name.clone();
+        let others: String = self.variables[1..]
+            .iter()
+            .map(|param| match param.ty {
+                Type::String => format!(", ({{ let copy = {}; copy }})", param.name),
+                _ => format!(", {}", param.name),
+            })
+            .collect();
+        let base = self.expr(self.returns, 1);
+        let step = self.scoped(|this| {
+            let (by, earlier) = (this.pick(&[1, 1, 1, 2]), this.declare(this.returns, false));
+            let value = match this.returns {
+                Type::Int(_) => format!(
+                    "{earlier} {} {}",
+                    this.pick(&["+", "+", "-", "*"]),
+                    this.expr(this.returns, 1)
+                ),
+                other => this.expr(other, 2),
+            };
+            format!("let {earlier} = {name}({fuel} - {by}{others}); {value}")
+        });
+        format!("if {fuel} <= 0 || {fuel} > 30 {{ {base} }} else {{ {step} }}")
+    }
+}

@@ -1,0 +1,143 @@
+//! The prover, with enumeration off, against the truth.
+
+use std::collections::{BTreeMap, HashMap};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use semaprax_lang::hir::{FuncId, Program};
+use semaprax_prover::{CallGraph, FunctionReport, Goal, Options, Prover, Verdict};
+use semaprax_tests::PooledSolver;
+
+use super::judge::Judge;
+use super::{Generated, seeds};
+
+#[test]
+fn the_prover_agrees_with_running_every_input() {
+    let mut trial = Trial::default();
+    let mut wrong = Vec::new();
+    for seed in seeds(60) {
+        let generated = Generated::new(seed);
+        let outcome = catch_unwind(AssertUnwindSafe(|| trial.judge(&generated, seed % 8 == 0)));
+        if let Err(fault) = outcome.unwrap_or_else(|_| Err("the prover panicked".to_owned())) {
+            println!("seed {seed}: {fault}\n{generated}");
+            wrong.push(seed);
+        }
+        trial.count("programs");
+        if trial.counts["programs"] % 1000 == 0 {
+            println!("{:?}, wrong: {}", trial.counts, wrong.len());
+        }
+    }
+    println!("{:?}, wrong: {}", trial.counts, wrong.len());
+    assert!(wrong.is_empty(), "wrong answers for the seeds {wrong:?}");
+    let count = |name| trial.counts.get(name).copied().unwrap_or(0);
+    let says_enough = count("proved") * 5 > count("goals") && count("refuted") * 5 > count("goals");
+    assert!(
+        says_enough || count("programs") < 20,
+        "too few goals were decided to show anything"
+    );
+}
+
+#[derive(Default)]
+struct Trial {
+    solver: PooledSolver,
+    /// By unit key, so that the library is proved once.
+    proved: HashMap<[u8; 32], Vec<FunctionReport>>,
+    counts: BTreeMap<String, u64>,
+}
+
+impl Trial {
+    fn judge(&mut self, generated: &Generated, suggest: bool) -> Result<(), String> {
+        let program = generated.compile();
+        let ids: Vec<_> = generated
+            .functions
+            .iter()
+            .map(|function| function.id(&program))
+            .collect();
+        let reports = self.prove(&program, &ids, suggest);
+        for (index, function) in generated.functions.iter().enumerate() {
+            let (judge, report) = (Judge::new(&program, function), &reports[&ids[index]]);
+            let blame = |fault| format!("{}: {fault}", function.name);
+            let postconditions = report
+                .postconditions
+                .iter()
+                .enumerate()
+                .map(|(index, verdict)| (Goal::Postcondition(index), verdict));
+            for (goal, verdict) in postconditions.chain([(Goal::Safety, &report.safety)]) {
+                judge
+                    .verdict(goal, verdict)
+                    .map_err(|fault| blame(format!("{goal:?} {fault}")))?;
+                self.count_goal(verdict, judge.is_exhaustive());
+            }
+            judge.other_claims(report).map_err(blame)?;
+            if let Some(suggestion) = &report.suggestion {
+                let mut mended = generated.clone();
+                let requires = &mut mended.functions[index].requires;
+                requires.insert(
+                    suggestion.position.min(requires.len()),
+                    suggestion.requires.clone(),
+                );
+                let outcome = Judge::new(&mended.compile(), &mended.functions[index]).is_mended();
+                outcome.map_err(|fault| blame(format!("{suggestion:?}: {fault}")))?;
+                self.count("suggestions");
+            }
+        }
+        Ok(())
+    }
+
+    fn prove(
+        &mut self,
+        program: &Program,
+        roots: &[FuncId],
+        suggest: bool,
+    ) -> HashMap<FuncId, FunctionReport> {
+        let graph = CallGraph::new(program);
+        let options = Options {
+            rlimit: Options::default().rlimit / 10,
+            enumerate: false,
+            suggest,
+        };
+        let mut units: Vec<_> = graph
+            .reachable(roots)
+            .into_iter()
+            .map(|id| graph.unit_of(id))
+            .collect();
+        units.sort_unstable();
+        units.dedup();
+        let mut reports = HashMap::new();
+        for index in units {
+            let unit = &graph.units()[index];
+            let prover = Prover {
+                program,
+                graph: &graph,
+                solver: &self.solver,
+                options: &options,
+                reports: &|id| reports.get(&id),
+            };
+            let found = self
+                .proved
+                .get(&unit.key)
+                .cloned()
+                .unwrap_or_else(|| prover.prove_unit(index).unwrap());
+            if !roots.contains(&unit.functions[0]) {
+                self.proved.insert(unit.key, found.clone());
+            }
+            reports.extend(unit.functions.iter().copied().zip(found));
+        }
+        reports
+    }
+
+    fn count_goal(&mut self, verdict: &Verdict, is_exhaustive: bool) {
+        self.count("goals");
+        if is_exhaustive {
+            self.count("goals with every input run");
+        }
+        match verdict {
+            Verdict::Proved(_) => self.count("proved"),
+            Verdict::Refuted(_) => self.count("refuted"),
+            Verdict::Inconclusive { reason, .. } => self.count(&format!("{reason:?}")),
+        }
+    }
+
+    fn count(&mut self, name: &str) {
+        *self.counts.entry(name.to_owned()).or_default() += 1;
+    }
+}
