@@ -10,6 +10,8 @@ use super::verifying::vectors;
 use super::{parse, signing};
 
 const MUTATIONS: usize = 2000;
+/// The reference takes at most 128 paths.
+const FILES_A_RUN: usize = 125;
 
 /// Values at the edge of some rule of the shape.
 fn edge_values() -> Value {
@@ -165,17 +167,17 @@ fn our_verdicts_agree_with_the_reference() {
     .exits(0);
 
     let mut seen = BTreeSet::new();
-    for (batch, files) in files.chunks(MUTATIONS / 4).enumerate() {
+    for (batch, files) in files.chunks(FILES_A_RUN).enumerate() {
         let (mut ours, mut theirs) = (
             sandbox.command(tools::client()),
             reference.command(&sandbox),
         );
         ours.args(["attestation", "verify", "--format", "json"]);
-        for keys in [&hmac, &lamport].into_iter().filter(|_| batch != 0) {
+        for keys in [&hmac, &lamport].into_iter().filter(|_| batch % 4 != 0) {
             ours.args(&keys.flags);
             theirs.args(&keys.reference_flags);
         }
-        let scope = if batch == 1 {
+        let scope = if batch % 4 == 1 {
             &[
                 "--expect-project=shop",
                 "--expect-tenant=acme",

@@ -51,6 +51,10 @@ pub fn render(report: &CheckReport, gaps: &[String]) -> anyhow::Result<String> {
     junit.add_test_suites(suites.into_iter().map(|(path, cases)| {
         let mut suite = TestSuite::new(xml(&printable(path)));
         suite.add_test_cases(cases);
+        // Most readers know this count only by this name.
+        suite
+            .extra
+            .insert("skipped".into(), suite.disabled.to_string().into());
         suite
     }));
     Ok(junit.to_string()?)

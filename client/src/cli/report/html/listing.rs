@@ -84,7 +84,7 @@ impl Listing {
             .iter()
             .filter(|found| !found.invariants.is_empty())
         {
-            let message = printable(&found.invariants.join("  ·  "));
+            let message = printable(&format!("`{}`", found.invariants.join("`, `")));
             let note = Note::plain(
                 "invariant",
                 "loop invariants".to_owned(),
