@@ -1,6 +1,6 @@
 //! The report for a terminal: what matters in full, the rest a line a function, then a summary.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt::{self, Write};
 
 use semaprax_protocol::{
@@ -24,16 +24,30 @@ pub struct Options {
 const MOST_CLAUSES: usize = 8;
 const MOST_QUOTED_CHARACTERS: usize = 80;
 
+/// However minor they are, the first counterexamples are shown in full.
+const ALWAYS_IN_FULL: usize = 3;
+
 pub fn render(report: &CheckReport, options: Options) -> Result<String, fmt::Error> {
     let mut out = String::new();
     let shown = report
         .diagnostics
         .iter()
         .filter(|it| options.verbose || !it.baselined);
-    let (folded, full): (Vec<_>, Vec<_>) = shown.partition(|it| it.brief && !options.verbose);
-    let mut renderer = Diagnostics::default();
-    for diagnostic in full {
-        writeln!(out, "{}\n", renderer.render(diagnostic))?;
+    let (mut renderer, mut fixes) = (Diagnostics::default(), HashSet::new());
+    let (mut folded, mut failures) = (Vec::new(), 0);
+    for diagnostic in shown {
+        let has_room = failures < ALWAYS_IN_FULL && diagnostic.severity != Severity::Note;
+        if diagnostic.brief && !has_room && !options.verbose {
+            folded.push(diagnostic);
+            continue;
+        }
+        failures += usize::from(diagnostic.counterexample.is_some());
+        // One clause mends all the failures of a function.
+        let mut diagnostic = diagnostic.clone();
+        diagnostic
+            .fix
+            .take_if(|fix| !fixes.insert(fix.location.clone()));
+        writeln!(out, "{}\n", renderer.render(&diagnostic))?;
     }
     minor_findings(&mut out, folded)?;
     assumptions(&mut out, report)?;

@@ -8,9 +8,6 @@ use crate::cache::KeyBuilder;
 use crate::codes;
 use crate::policy::Baseline;
 
-/// However minor they are, this many possible failures are shown in full.
-const ALWAYS_IN_FULL: usize = 3;
-
 pub struct Ledger<'a> {
     baseline: &'a Baseline,
     diagnostics: Vec<Diagnostic>,
@@ -94,12 +91,8 @@ impl<'a> Ledger<'a> {
                 &b.location,
             ))
         });
-        let failures = self
-            .diagnostics
-            .iter_mut()
-            .filter(|found| found.code == codes::CAN_FAIL && !found.brief);
-        for failure in failures.skip(ALWAYS_IN_FULL) {
-            failure.brief = weight(failure) >= Weight::Remote;
+        for diagnostic in &mut self.diagnostics {
+            diagnostic.brief |= weight(diagnostic) >= Weight::Remote;
         }
         self.diagnostics
     }
