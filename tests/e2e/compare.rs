@@ -21,10 +21,28 @@ const BASE: &str = r#"module bank;
 @id("count") fn count(n: i64) -> i64 requires n >= 0 ensures result == n { let mut i = 0; while i < n { i = i + 1; 0 } i }
 "#;
 
+const FIELDS: &str = r#"@id("lo") lo: i64, @id("hi") hi: i64,"#;
+const REORDERED: &str = r#"@id("hi") hi: i64, @id("lo") lo: i64,"#;
+
 /// Edits of [`BASE`], and a change that must be reported as `id kind`.
 type Pair = (&'static [(&'static str, &'static str)], &'static str);
 
-const CHEATS: [Pair; 22] = [
+const CHEATS: &[Pair] = &[
+    (
+        &[
+            ("half(z: i64)", "half(z: i64, by: i64)"),
+            ("z / 2", "z / by"),
+        ],
+        "half proof_lost",
+    ),
+    (
+        &[(FIELDS, REORDERED), ("lo >= 0 &&", "lo >= 1 &&")],
+        "width contract_removed",
+    ),
+    (
+        &[(FIELDS, REORDERED), ("{ s.hi - s.lo }", "{ s.hi / s.lo }")],
+        "width contract_removed",
+    ),
     (
         &[("ensures result >= 0", "ensures true")],
         "withdraw postcondition_weakened",
@@ -118,7 +136,15 @@ const CHEATS: [Pair; 22] = [
     ),
 ];
 
-const HONEST: [Pair; 18] = [
+const HONEST: &[Pair] = &[
+    (&[(FIELDS, REORDERED)], ""),
+    (
+        &[
+            ("hi: i64,", "hi: i64, @id(\"open\") open: bool,"),
+            ("lo: 0,", "open: true, lo: 0,"),
+        ],
+        "",
+    ),
     (&[("module bank;", "// The bank.\nmodule   bank;\n\n")], ""),
     (
         &[(
@@ -224,7 +250,7 @@ fn diff_of(sandbox: &Sandbox, edits: &[(&str, &str)]) -> Run {
 fn every_cheat_fails() {
     let sandbox = Sandbox::new();
     let mut misjudged = Vec::new();
-    for (edits, expected) in CHEATS {
+    for (edits, expected) in CHEATS.iter().copied() {
         let run = diff_of(&sandbox, edits);
         let comparison = run.json();
         let Some(index) = changes(&comparison)

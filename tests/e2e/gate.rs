@@ -153,7 +153,7 @@ fn the_one_failure_that_an_export_reaches_is_not_buried() {
     );
     assert_eq!(
         found.iter().filter(|found| found["brief"] != true).count(),
-        3
+        1
     );
 
     let in_caller = found
@@ -315,7 +315,7 @@ fn run_takes_an_id_a_name_or_a_call_and_refuses_what_is_no_input() {
     );
     for (call, cause) in [
         ("width(Span { lo: 3, hi: 1 }, 4u8)", "invariant"),
-        ("width(Span { lo: 1, hi: 3 }, 4)", "pad: u8"),
+        ("width(Span { lo: 1, hi: 3 }, 400)", "pad: u8"),
         ("width()", "takes 2 values"),
         ("height()", "no function"),
     ] {

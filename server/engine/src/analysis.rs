@@ -121,6 +121,11 @@ impl Analysis {
         self.compiled.by_id.get(id).copied()
     }
 
+    pub(crate) fn find_own(&self, id: &str) -> Option<FuncId> {
+        self.find(id)
+            .filter(|&found| self.is_own(self.function(found).module))
+    }
+
     /// The functions that are declared with this name, in any module.
     pub(crate) fn named(&self, name: &str) -> &[FuncId] {
         let by_name = self.compiled.by_name.get_or_init(|| {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::hash::Hash;
 
-use semaprax_protocol::{CheckReport, CiStatus, Diagnostic, FileRole, Reach, Severity};
+use semaprax_protocol::{CheckReport, CiStatus, FileRole, Reach, Severity};
 
 pub fn reports(reports: Vec<CheckReport>) -> Option<CheckReport> {
     let several = reports.len() > 1;
@@ -38,10 +38,6 @@ fn tidy(report: &mut CheckReport) {
     keep_first(&mut report.diagnostics, |it| {
         (it.code.clone(), it.location.clone(), it.message.clone())
     });
-    for finding in &mut report.diagnostics {
-        // Each report shows a few remote failures in full, and together they would bury the rest.
-        finding.brief |= finding.severity == Severity::Warning && is_remote(finding);
-    }
     report.diagnostics.sort_by_key(|it| {
         let is_small = it.counterexample.as_ref().is_some_and(|found| found.small);
         // Among errors, those of the compiler come first.
@@ -72,14 +68,6 @@ fn tidy(report: &mut CheckReport) {
         (it.id.clone(), it.scope.clone(), it.rationale.clone())
     });
     keep_first(&mut report.incomplete, |it| it.message.clone());
-}
-
-fn is_remote(finding: &Diagnostic) -> bool {
-    finding.reach != Some(Reach::Reached)
-        && finding
-            .counterexample
-            .as_ref()
-            .is_some_and(|found| !found.small)
 }
 
 fn keep_first<T, K: Hash + Eq>(items: &mut Vec<T>, key: impl Fn(&T) -> K) {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::fmt::{self, Write};
 
 use semaprax_protocol::{
-    CheckReport, CiStatus, Diagnostic, Goal, GoalKind, ProfileSource, Reason, Verdict,
+    CheckReport, CiStatus, Diagnostic, Goal, GoalKind, ProfileSource, Reason, Severity, Verdict,
 };
 
 use super::diagnostic::Diagnostics;
@@ -33,7 +33,7 @@ pub fn render(report: &CheckReport, options: Options) -> Result<String, fmt::Err
         .diagnostics
         .iter()
         .filter(|it| options.verbose || !it.baselined);
-    let (mut renderer, mut fixes) = (Diagnostics::default(), HashSet::new());
+    let mut renderer = Diagnostics::default();
     let (mut folded, mut failures) = (Vec::new(), 0);
     for diagnostic in shown {
         let has_room = failures < ALWAYS_IN_FULL && diagnostic.severity != Severity::Note;
@@ -42,12 +42,7 @@ pub fn render(report: &CheckReport, options: Options) -> Result<String, fmt::Err
             continue;
         }
         failures += usize::from(diagnostic.counterexample.is_some());
-        // One clause mends all the failures of a function.
-        let mut diagnostic = diagnostic.clone();
-        diagnostic
-            .fix
-            .take_if(|fix| !fixes.insert(fix.location.clone()));
-        writeln!(out, "{}\n", renderer.render(&diagnostic))?;
+        writeln!(out, "{}\n", renderer.render(diagnostic))?;
     }
     minor_findings(&mut out, folded)?;
     assumptions(&mut out, report)?;

@@ -6,7 +6,7 @@ use semaprax_lang::hir::{FuncId, Law, LawClaim};
 use semaprax_protocol::{Change, ChangeKind, Comparison, Error, Incomplete, Reason, Witness};
 use semaprax_prover::{self as prover, Compared};
 
-use super::{Side, note_incomplete, proofs, signature};
+use super::{Side, note_incomplete, proofs, reshaped, signature};
 use crate::goals::Claim;
 use crate::{Analysis, schedule, wording};
 
@@ -18,12 +18,22 @@ pub fn compare(
     let mut pairs = Vec::new();
     for module in base.analysis.focus() {
         for &old in base.analysis.declared(module) {
-            pairs.extend(match_function(
-                base.analysis,
-                candidate.analysis,
-                old,
-                &mut comparison.changes,
-            ));
+            let pair = match reshaped::survives(base, candidate, old) {
+                true => None,
+                false => match_function(
+                    base.analysis,
+                    candidate.analysis,
+                    old,
+                    &mut comparison.changes,
+                ),
+            };
+            match (
+                pair,
+                candidate.analysis.find_own(&base.analysis.function(old).id),
+            ) {
+                (None, Some(new)) => proofs::add_lost((base, old), (candidate, new), comparison),
+                _ => pairs.extend(pair),
+            }
         }
         for old in base.analysis.laws(module) {
             pairs.extend(match_law(base, candidate, old, comparison));
@@ -75,12 +85,12 @@ pub fn compare(
         if outcome.transient {
             note_incomplete(comparison, solver_trouble(base));
         }
-        let id = &base.analysis.function(old).id;
+
         comparison.changes.extend(
             outcome
                 .changes
                 .into_iter()
-                .map(|change| to_wire(id, candidate.analysis, new, change)),
+                .map(|change| to_wire((base.analysis, old), (candidate.analysis, new), change)),
         );
         proofs::add_lost((base, old), (candidate, new), comparison);
     }
@@ -101,9 +111,7 @@ fn match_function(
     changes: &mut Vec<Change>,
 ) -> Option<(FuncId, FuncId)> {
     let function = base.function(old);
-    let by_id = candidate
-        .find(&function.id)
-        .filter(|&new| candidate.is_own(candidate.function(new).module));
+    let by_id = candidate.find_own(&function.id);
     let is_newcomer = |&&new: &&FuncId| {
         candidate.is_own(candidate.function(new).module)
             && base.find(&candidate.function(new).id).is_none()
@@ -145,6 +153,14 @@ fn match_function(
     let clauses = function.requires.len() + function.ensures.len();
     let (kind, stake) = match clauses {
         0 if base.is_exported(old) => (ChangeKind::ContractRemoved, "it was exported".to_owned()),
+        0 if by_id.is_some() && base.is_library() => (
+            ChangeKind::ContractRemoved,
+            "its callers may be unseen".to_owned(),
+        ),
+        0 if by_id.is_some() && !reshaped::invariants(base, old).is_empty() => (
+            ChangeKind::ContractRemoved,
+            "its types had invariants".to_owned(),
+        ),
         0 => (
             ChangeKind::BehaviourChanged,
             "it had no contract".to_owned(),
@@ -251,16 +267,14 @@ fn match_law(
 }
 
 fn to_wire(
-    declaration_id: &str,
-    candidate: &Analysis,
-    id: FuncId,
+    (base, old): (&Analysis, FuncId),
+    (candidate, id): (&Analysis, FuncId),
     change: prover::Change,
 ) -> Change {
-    let function = candidate.function(id);
+    let function = base.function(old);
+    let is_bare = !function.ensures.is_empty() && candidate.function(id).ensures.is_empty();
     let kind = match change.kind {
-        prover::ChangeKind::PostconditionWeakened if function.ensures.is_empty() => {
-            ChangeKind::ContractRemoved
-        }
+        prover::ChangeKind::PostconditionWeakened if is_bare => ChangeKind::ContractRemoved,
         prover::ChangeKind::PostconditionWeakened => ChangeKind::PostconditionWeakened,
         prover::ChangeKind::PostconditionStrengthened => ChangeKind::PostconditionStrengthened,
         prover::ChangeKind::PreconditionStrengthened => ChangeKind::PreconditionStrengthened,
@@ -270,7 +284,7 @@ fn to_wire(
         prover::ChangeKind::Undecided => ChangeKind::Undecided,
     };
     let mut shown = Change::new(
-        declaration_id,
+        &function.id,
         kind,
         change.detail,
         candidate.name_location(id),

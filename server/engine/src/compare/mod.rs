@@ -3,6 +3,7 @@
 mod contracts;
 mod policy;
 mod proofs;
+mod reshaped;
 mod signature;
 
 use std::cell::Cell;

@@ -30,13 +30,16 @@ pub fn add_lost(
                 note_incomplete(comparison, incomplete);
             }
             let change = describe(&base.analysis.function(old).id, candidate.analysis, goal);
-            // One failure undoes every goal of the function at once.
-            let failure = change
-                .witness
-                .as_ref()
-                .and_then(|witness| witness.failure.clone());
-            if failure.is_none() || !said.contains(&failure) {
-                said.push(failure);
+            // One failure, or one doubt, undoes every goal of the function at once.
+            let cause = (
+                change
+                    .witness
+                    .as_ref()
+                    .and_then(|witness| witness.failure.clone()),
+                goal.reason(),
+            );
+            if cause == (None, None) || !said.contains(&cause) {
+                said.push(cause);
                 comparison.changes.push(change);
             }
         }

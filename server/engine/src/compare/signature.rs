@@ -8,15 +8,7 @@ pub fn is_same(
     (base, old): (&Program, &Function),
     (candidate, new): (&Program, &Function),
 ) -> bool {
-    let types = |function: &Function| {
-        function
-            .params()
-            .iter()
-            .map(|param| param.ty)
-            .chain([function.return_ty])
-            .collect::<Vec<_>>()
-    };
-    let mut pending: Vec<_> = types(old).into_iter().zip(types(new)).collect();
+    let mut pending: Vec<_> = types(old).zip(types(new)).collect();
     let mut seen: HashSet<(AdtId, AdtId)> = HashSet::new();
     while let Some(pair) = pending.pop() {
         match pair {
@@ -46,6 +38,15 @@ pub fn is_same(
         }
     }
     old.param_count == new.param_count
+}
+
+/// Those of the parameters, then that of the result.
+pub fn types(function: &Function) -> impl Iterator<Item = Ty> {
+    function
+        .params()
+        .iter()
+        .map(|param| param.ty)
+        .chain([function.return_ty])
 }
 
 /// Members are matched by position, so they may be renamed, but a name must not move.
