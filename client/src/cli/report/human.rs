@@ -24,9 +24,6 @@ pub struct Options {
 const MOST_CLAUSES: usize = 8;
 const MOST_QUOTED_CHARACTERS: usize = 80;
 
-/// However minor they are, the first counterexamples are shown in full.
-const ALWAYS_IN_FULL: usize = 3;
-
 pub fn render(report: &CheckReport, options: Options) -> Result<String, fmt::Error> {
     let mut out = String::new();
     let shown = report
@@ -34,14 +31,15 @@ pub fn render(report: &CheckReport, options: Options) -> Result<String, fmt::Err
         .iter()
         .filter(|it| options.verbose || !it.baselined);
     let mut renderer = Diagnostics::default();
-    let (mut folded, mut failures) = (Vec::new(), 0);
+    let (mut folded, mut has_shown_input) = (Vec::new(), false);
     for diagnostic in shown {
-        let has_room = failures < ALWAYS_IN_FULL && diagnostic.severity != Severity::Note;
+        // However minor it is, the first counterexample is shown in full.
+        let has_room = !has_shown_input && diagnostic.severity != Severity::Note;
         if diagnostic.brief && !has_room && !options.verbose {
             folded.push(diagnostic);
             continue;
         }
-        failures += usize::from(diagnostic.counterexample.is_some());
+        has_shown_input |= diagnostic.counterexample.is_some();
         writeln!(out, "{}\n", renderer.render(diagnostic))?;
     }
     minor_findings(&mut out, folded)?;
