@@ -37,7 +37,7 @@ fn check_puts_a_likely_failure_before_remote_overflows() {
         "@id(\"stats.mean\")\nfn mean(total: u8, count: u8) -> u8\n{\n    total / count\n}\n";
     sandbox.write("stats.spx", format!("module stats;\n{helpers}{mean}"));
     let check = |args: &[&str]| sandbox.client(args).exits(0).stdout;
-    assert_eq!(check(&["check"]).matches("warning[").count(), 3);
+    assert_eq!(check(&["check"]).matches("warning[").count(), 1);
     assert_eq!(
         check(&["check", "--verbose"]).matches("warning[").count(),
         6
