@@ -20,7 +20,7 @@ fn with_kernel(kernel: &str) -> Option<Sandbox> {
     Some(
         Sandbox::new()
             .with_env(variable, tools::optional(kernel)?)
-            .with_env("SEMAPRAX_TIMEOUT_MS", "120000"),
+            .with_env("SEMAPRAX_TIMEOUT_MS", "40000"),
     )
 }
 
@@ -262,6 +262,6 @@ fn a_kernel_that_is_absent_or_gives_up_is_skipped() {
             ["UNVERIFIED", "SKIPPED"],
             "{answer:#}"
         );
-        assert!(answer["notes"].to_string().contains(note), "{answer:#}");
+        assert!(answer["errors"].to_string().contains(note), "{answer:#}");
     }
 }

@@ -191,8 +191,18 @@ fn blocks<T>(array: &Json, read: impl Fn(&Json) -> Option<T>) -> Option<Vec<T>> 
         .collect()
 }
 
+/// As the reference reads one: in either case, and with any blanks between its bytes.
 fn block(value: &Json) -> Option<Block> {
-    hex::decode_to_array(value.as_str().filter(|text| text.len() == 64)?).ok()
+    let text = value.as_str()?;
+    if text.len() == 64 {
+        return hex::decode_to_array(text).ok();
+    }
+    let runs: Vec<_> = text.split(|c| matches!(c, '\t'..='\r' | ' ')).collect();
+    let digits = runs
+        .iter()
+        .all(|run| run.len() % 2 == 0)
+        .then(|| runs.concat());
+    hex::decode_to_array(digits.filter(|digits| digits.len() == 64)?).ok()
 }
 
 fn fingerprint(public_key: &[[Block; 2]]) -> String {
