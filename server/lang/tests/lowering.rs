@@ -266,7 +266,29 @@ fn long_chains_compile_or_are_refused_without_overflowing_the_stack() {
 }
 
 #[test]
-fn a_source_past_16_mib_is_refused() {
+fn ownership_that_would_take_quadratic_time_is_left_unchecked() {
+    let has_gap = |count| {
+        let views: String = (0..count)
+            .map(|n| format!("let v{n} = string_as_str(s); s = \"b\";"))
+            .collect();
+        let compilation = compile(&format!(
+            "module m; fn f() -> i64 {{ let mut s = \"a\"; {views} 0 }}"
+        ));
+        assert_eq!(error_codes(&compilation), [""; 0]);
+        find(&compilation, "f").gap.is_some()
+    };
+    assert!(!has_gap(500) && has_gap(3000));
+}
+
+#[test]
+fn a_source_past_16_mib_or_a_name_past_1_kib_is_refused() {
+    let named = |length| {
+        error_codes(&compile(&format!(
+            "module m; record {} {{}}",
+            "R".repeat(length)
+        )))
+    };
+    assert_eq!((named(1024), named(1025)), (vec![], vec!["SPX-P208"]));
     assert_eq!(
         error_codes(&compile(&" ".repeat((16 << 20) + 1))),
         ["SPX-P208"]

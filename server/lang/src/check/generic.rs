@@ -50,11 +50,8 @@ impl<'a> Checker<'a> {
         let reported = self.diagnostics.len();
         let mut instance = body::check(self, id, None);
         instance.kind = FunctionKind::Instance { template };
-        match &self.program.function(template).gap {
-            Some(gap) => {
-                instance.gap = Some(gap.clone());
-                self.diagnostics.truncate(reported);
-            }
+        match self.program.function(template).gap {
+            Some(_) => self.diagnostics.truncate(reported),
             None => {
                 let args = self.items[id.index()]
                     .type_args
@@ -158,18 +155,10 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// A generic function is parametric only if those that it calls are too.
+    /// Refuses recursion among generic functions, and lets one be parametric only if its callees are.
     pub(super) fn finish_generics(&mut self) {
-        if self.items.iter().all(|item| item.type_args.is_empty()) {
-            return;
-        }
-        let declared = |callee: FuncId| {
-            self.items[callee.index()]
-                .template
-                .unwrap_or(callee)
-                .index()
-        };
-        let callees = |function: &Function| function.callees().map(declared).collect();
+        let template = |callee: FuncId| self.items[callee.index()].template.map(FuncId::index);
+        let callees = |function: &Function| function.callees().filter_map(template).collect();
         let edges: Vec<Vec<usize>> = self.program.functions.iter().map(callees).collect();
         for (index, is_cyclic) in dependency_order(&edges) {
             let function = &self.program.functions[index];
@@ -180,7 +169,27 @@ impl<'a> Checker<'a> {
                 self.program.functions[callee].kind == FunctionKind::Template { parametric: false }
             };
             let parametric = parametric && !is_cyclic && !edges[index].iter().any(is_particular);
+            if is_cyclic {
+                let (span, help) = (function.name_span, "use a loop, or write it for one type");
+                let refuse = |checker: &mut Self| {
+                    checker.error(
+                        "SPX-T226",
+                        span,
+                        "a generic function cannot be recursive",
+                        help,
+                    )
+                };
+                self.program.functions[index].gap = self.within(function.module, refuse).1;
+            }
             self.program.functions[index].kind = FunctionKind::Template { parametric };
+        }
+        for (index, item) in self.items.iter().enumerate() {
+            if let Some(gap) = item
+                .template
+                .and_then(|template| self.program.function(template).gap.clone())
+            {
+                self.program.functions[index].gap = Some(gap);
+            }
         }
     }
 }

@@ -173,6 +173,7 @@ impl<'a> Parser<'a> {
         }
         self.expect("(")?;
         let id = self.string()?;
+        self.require_short(&id.text, id.span)?;
         self.expect(")")?;
         Ok(Some(id))
     }

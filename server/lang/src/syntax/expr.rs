@@ -90,6 +90,14 @@ impl<'a> Parser<'a> {
 
     fn postfix(&mut self, start: Span, mut base: Expr<'a>) -> Parsed<Expr<'a>> {
         loop {
+            if self.is(".") && self.text(1) == "." {
+                return self.fail(
+                    "SPX-P106",
+                    self.span(),
+                    "there are no ranges",
+                    "count with `let mut` and `while`",
+                );
+            }
             let kind = if self.eat(".") {
                 let name = self.name()?;
                 if self.is("(") || self.after_type_args() == Some("(") {
@@ -108,6 +116,13 @@ impl<'a> Parser<'a> {
                     base.span,
                     "only a name can be called",
                     "call a function by its name, or add the missing operator or `;`",
+                );
+            } else if self.is("[") {
+                return self.fail(
+                    "SPX-P106",
+                    self.span(),
+                    "there is no indexing with `[…]`",
+                    "use `byte_get(view, i)` or `vec_get<i64>(items, i)`",
                 );
             } else {
                 return Ok(base);

@@ -23,6 +23,8 @@ pub const MAX_SOURCE_BYTES: usize = 16 << 20;
 pub const MAX_NESTING: u32 = 128;
 /// Our limit on a chain of binary operators, postfixes or `else if`s.
 pub const MAX_HEIGHT: u32 = 2048;
+/// Our limit on a name or an id, which messages and digests repeat at every use.
+const MAX_NAME_BYTES: usize = 1024;
 const MAX_ARRAY_LENGTH: u32 = 65_536;
 
 /// Reads `text` if it is exactly one expression.

@@ -3,7 +3,7 @@
 use super::ast::{Name, Text, Type, TypeKind};
 use super::lexer::{Kind, Token};
 use super::literal::{self, BadLiteral};
-use super::{MAX_ARRAY_LENGTH, MAX_HEIGHT, MAX_NESTING};
+use super::{MAX_ARRAY_LENGTH, MAX_HEIGHT, MAX_NAME_BYTES, MAX_NESTING};
 use crate::Diagnostic;
 use crate::hir::{IntTy, ModuleId, Span};
 
@@ -253,8 +253,17 @@ impl<'a> Parser<'a> {
             text: self.text(0),
             span: self.span(),
         };
+        self.require_short(name.text, name.span)?;
         self.bump();
         Ok(name)
+    }
+
+    pub fn require_short(&self, name: &str, span: Span) -> Parsed<()> {
+        if name.len() > MAX_NAME_BYTES {
+            let message = format!("a name or an id holds at most {MAX_NAME_BYTES} bytes");
+            return self.fail("SPX-P208", span, message, "shorten it");
+        }
+        Ok(())
     }
 
     pub fn dotted_name(&mut self) -> Parsed<Text> {
@@ -263,6 +272,7 @@ impl<'a> Parser<'a> {
         while self.eat(".") {
             text.push('.');
             text.push_str(self.name()?.text);
+            self.require_short(&text, self.since(start))?;
         }
         Ok(Text {
             text,

@@ -11,6 +11,9 @@ use crate::syntax::ast::Mode;
 
 impl Walker<'_, '_> {
     pub(super) fn visit(&mut self, id: ExprId, usage: Use) -> Loan {
+        if self.state.is_exhausted() {
+            return Loan::default();
+        }
         if let Some(place) = self.place(id) {
             return self.use_place(id, place, usage);
         }
@@ -126,6 +129,9 @@ impl Walker<'_, '_> {
     }
 
     fn stmt(&mut self, stmt: &Stmt) {
+        if self.state.is_exhausted() {
+            return;
+        }
         let value = stmt.value();
         let span = self.function.expr(value).span;
         match *stmt {
@@ -294,6 +300,9 @@ impl Walker<'_, '_> {
         let mut loan = Loan::default();
         let mut outcomes = Vec::with_capacity(arms.len());
         for arm in arms {
+            if self.state.is_exhausted() {
+                break;
+            }
             let (opened, mut bound) = (self.tick(), Vec::new());
             bindings(&arm.pattern, &mut bound);
             for &local in &bound {

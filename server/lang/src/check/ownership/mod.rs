@@ -13,6 +13,9 @@ use super::types::is_view;
 use crate::hir::{ExprId, ExprKind, Function, Literal, LocalId, Ty};
 use crate::syntax::ast::Mode;
 
+const BASE_WORK: usize = 1 << 20;
+const WORK_PER_EXPRESSION: usize = 32;
+
 /// Also sets the function's `needs_cleanup`, and `is_move` on its expressions.
 pub(super) fn check(
     checker: &mut Checker<'_>,
@@ -36,7 +39,11 @@ pub(super) fn check(
     for (facts, &(_, mode)) in locals.iter_mut().zip(&signature.params) {
         facts.lent = Some(mode).filter(|mode| matches!(mode, Mode::Borrow | Mode::Shared));
     }
-    let state = State::new(locals.len());
+    let state = State::new(
+        locals.len(),
+        BASE_WORK + WORK_PER_EXPRESSION * function.exprs.len(),
+    );
+    let reported = checker.diagnostics.len();
     let walker = Walker {
         checker,
         function,
@@ -50,7 +57,15 @@ pub(super) fn check(
         moves: Vec::new(),
         moved_params: Vec::new(),
     };
-    for id in walker.run() {
+    let Some(moves) = walker.run() else {
+        checker.diagnostics.truncate(reported);
+        checker.gap = None;
+        return checker.unsupported(
+            "too many moves and views for one function",
+            function.name_span,
+        );
+    };
+    for id in moves {
         function.exprs[id.index()].is_move = true;
     }
 }
@@ -165,8 +180,8 @@ impl Loan {
 }
 
 impl Walker<'_, '_> {
-    /// Gives the moves after which nothing reads the local.
-    fn run(mut self) -> Vec<ExprId> {
+    /// Gives the moves after which nothing reads the local, unless the work ran out.
+    fn run(mut self) -> Option<Vec<ExprId>> {
         let function = self.function;
         self.in_clause = true;
         for clause in &function.requires {
@@ -192,11 +207,8 @@ impl Walker<'_, '_> {
         let is_final = |local: LocalId| {
             local > function.result || self.locals[local.index()].used_at < body_end
         };
-        self.moves
-            .iter()
-            .filter(|&&(_, local)| is_final(local))
-            .map(|&(id, _)| id)
-            .collect()
+        let moves = self.moves.iter().filter(|&&(_, local)| is_final(local));
+        (!self.state.is_exhausted()).then(|| moves.map(|&(id, _)| id).collect())
     }
 
     fn tick(&mut self) -> u32 {

@@ -30,6 +30,7 @@ impl Walker<'_, '_> {
         self.locals[place.local.index()].used_at = self.tick();
         let facts = &self.locals[place.local.index()];
         let lent = facts.lent;
+        self.state.spend(facts.sources.len().saturating_pow(2));
         if is_view(ty) {
             return Loan {
                 lent,
@@ -179,6 +180,8 @@ impl Walker<'_, '_> {
     }
 
     fn end_loans(&mut self, place: &Place) {
+        self.state
+            .spend(self.locals[place.local.index()].borrowers.len());
         for (borrower, path) in &self.locals[place.local.index()].borrowers {
             let borrower = Place {
                 local: *borrower,

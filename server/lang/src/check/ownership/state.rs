@@ -1,5 +1,6 @@
 //! Which places are unavailable at a point, with cheap branching.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use crate::hir::LocalId;
@@ -31,6 +32,8 @@ pub(super) struct State {
     losses: Vec<Vec<Loss>>,
     undo: Vec<(LocalId, Vec<Loss>)>,
     pub reachable: bool,
+    /// What is left of the budget that keeps the check linear, whatever the function.
+    work: Cell<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -43,15 +46,25 @@ pub(super) struct Mark {
 pub(super) type Outcome = Option<BTreeMap<LocalId, Vec<Loss>>>;
 
 impl State {
-    pub fn new(locals: usize) -> Self {
+    pub fn new(locals: usize, work: usize) -> Self {
         Self {
             losses: vec![Vec::new(); locals],
             undo: Vec::new(),
             reachable: true,
+            work: Cell::new(work),
         }
     }
 
+    pub fn spend(&self, work: usize) {
+        self.work.set(self.work.get().saturating_sub(work));
+    }
+
+    pub fn is_exhausted(&self) -> bool {
+        self.work.get() == 0
+    }
+
     pub fn losses(&self, local: LocalId) -> &[Loss] {
+        self.spend(self.losses[local.index()].len() + 1);
         &self.losses[local.index()]
     }
 
@@ -131,7 +144,16 @@ impl State {
             if versions.len() < paths {
                 versions.push(self.losses(local).to_vec());
             }
-            self.set(local, merge(&versions));
+            self.spend(
+                versions
+                    .iter()
+                    .map(Vec::len)
+                    .sum::<usize>()
+                    .saturating_pow(2),
+            );
+            if !self.is_exhausted() {
+                self.set(local, merge(&versions));
+            }
         }
     }
 }
