@@ -41,7 +41,7 @@ impl Terms {
             );
             let _ = writeln!(
                 text,
-                "\ntheorem never{index} : Never{index} := by\n  unfold Never{index}\n  intros\n  first | omega | grind (splits := 400) (gen := 40)"
+                "\ntheorem never{index} : Never{index} := by\n  unfold Never{index}\n  intros\n  first | grind (splits := 400) (gen := 40) | omega"
             );
         }
         let names = |prefix: &str, last: &str, separator: &str| {
