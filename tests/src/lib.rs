@@ -7,6 +7,7 @@ mod connection;
 mod daemon;
 pub mod documents;
 mod fakes;
+pub mod lsp;
 pub mod programs;
 mod prover;
 mod random;

@@ -126,7 +126,7 @@ fn caller(extensions: &Extensions) -> Result<&Caller, Error> {
 }
 
 /// A panic goes on in the request's own task, where the connection answers for it.
-async fn blocking<T: Send + 'static>(
+pub async fn blocking<T: Send + 'static>(
     job: impl FnOnce() -> Result<T, Error> + Send + 'static,
 ) -> Result<T, Error> {
     match tokio::task::spawn_blocking(job)

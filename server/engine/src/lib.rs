@@ -29,7 +29,7 @@ use tokio_util::sync::CancellationToken;
 
 pub use analysis::Analysis;
 pub use attest::keys::{generate_hmac_key, generate_lamport_keys};
-pub use files::File;
+pub use files::{File, place};
 
 /// The stack that a thread needs to call an [`Engine`]. Pages that stay untouched cost nothing.
 pub const STACK_BYTES: usize = 256 << 20;
@@ -62,6 +62,8 @@ pub struct Context {
 
 /// Follows a `check` as it runs. Its reports leave out the goals that are not decided yet.
 pub trait Observer: Send + Sync {
+    /// The program that the reports are about.
+    fn analysed(&self, analysis: &Arc<Analysis>);
     /// The compile diagnostics and the verdicts that were cached, before any solver is asked.
     fn compiled(&self, report: &CheckReport);
     /// Every so often while verdicts arrive.

@@ -39,7 +39,8 @@ struct Call<'a, P> {
     #[serde(skip_serializing_if = "Option::is_none")]
     id: Option<u64>,
     method: &'a str,
-    params: P,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    params: Option<P>,
 }
 
 impl Outbox {
@@ -60,12 +61,12 @@ impl Outbox {
             jsonrpc: "2.0",
             id: None,
             method,
-            params,
+            params: Some(params),
         });
     }
 
     /// The answer goes to [`super::Dialect::response`].
-    pub fn request(&self, id: u64, method: &str, params: impl Serialize) {
+    pub fn request(&self, id: u64, method: &str, params: Option<impl Serialize>) {
         self.send(&Call {
             jsonrpc: "2.0",
             id: Some(id),

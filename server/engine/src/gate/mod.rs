@@ -7,6 +7,7 @@ mod judge;
 mod ledger;
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
 use semaprax_protocol::{
     BaselineFile, BaselineParams, CHECK_SCHEMA, CheckParams, CheckReport, CiStatus, Error,
@@ -83,7 +84,11 @@ impl Engine {
             if let Some(config) = &rules.config {
                 config.ensure_sources_exist(&files)?;
             }
-            self.judge(context, &self.compile_inputs(inputs, reuse), &rules, reuse)
+            let analysis = Arc::new(self.compile_inputs(inputs, reuse));
+            if let Some(observer) = &context.observer {
+                observer.analysed(&analysis);
+            }
+            self.judge(context, &analysis, &rules, reuse)
         };
         match attempt() {
             Err(error) if !error.diagnostics.is_empty() => {
@@ -98,7 +103,7 @@ impl Engine {
     }
 
     /// What the gate would read now. Nothing is compiled or proved.
-    pub(crate) fn files_of_gate(&self, source: &Source) -> Result<Vec<FileRead>, Error> {
+    pub fn files_of_gate(&self, source: &Source) -> Result<Vec<FileRead>, Error> {
         let files = Files::new(&self.0.access, source)?;
         let inputs = Inputs::read(&files)?;
         let rules = Rules::read(

@@ -1,0 +1,164 @@
+//! The claims of a module, decided or not, and the words for their verdicts.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use semaprax_lang::hir::{FunctionKind, Span};
+use semaprax_protocol::{Class, Counterexample, Goal, GoalKind, Reason, Verdict};
+
+use super::{Page, overlap};
+
+/// A function or a law.
+pub struct Declaration<'a> {
+    pub id: &'a str,
+    /// In source order, so a function's safety comes first.
+    pub claims: Vec<Claim<'a>>,
+}
+
+pub struct Claim<'a> {
+    pub kind: GoalKind,
+    /// The clause or law; for safety, the function's name.
+    pub bytes: Range<usize>,
+    pub state: State<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum State<'a> {
+    Checking,
+    Decided(&'a Goal),
+    /// It belongs to a dependency, or the check has failed.
+    Unchecked,
+}
+
+impl<'a> Page<'a> {
+    /// Those that overlap `bytes`.
+    pub(super) fn declarations(&self, bytes: &Range<usize>) -> Vec<Declaration<'a>> {
+        let (program, path) = (self.analysis.program(), self.path());
+        let goals = self
+            .view
+            .report
+            .goals
+            .iter()
+            .filter(|goal| goal.location.path == path);
+        let goals: HashMap<_, _> = goals
+            .map(|goal| ((goal.location.line, goal.location.column), goal))
+            .collect();
+        let is_coming = !self.view.is_final && self.analysis.focus().any(|it| it == self.module);
+        let claim = |kind, span: Span| {
+            let location = self.analysis.location(self.module, span);
+            let state = match goals.get(&(location.line, location.column)) {
+                Some(goal) => State::Decided(goal),
+                None if is_coming => State::Checking,
+                None => State::Unchecked,
+            };
+            Claim {
+                kind,
+                bytes: span.range(),
+                state,
+            }
+        };
+        let is_wanted = |module, span: Span| module == self.module && overlap(&span.range(), bytes);
+
+        let functions = program.functions.iter().filter(|function| {
+            matches!(
+                function.kind,
+                FunctionKind::Plain | FunctionKind::Template { .. }
+            ) && is_wanted(function.module, function.span)
+        });
+        let functions = functions.map(|function| {
+            let mut claims = vec![claim(GoalKind::Safety, function.name_span)];
+            claims.extend(
+                function
+                    .requires
+                    .iter()
+                    .map(|it| claim(GoalKind::Precondition, it.span)),
+            );
+            claims.extend(
+                function
+                    .ensures
+                    .iter()
+                    .map(|it| claim(GoalKind::Postcondition, it.span)),
+            );
+            claims.sort_by_key(|claim| claim.bytes.start);
+            Declaration {
+                id: &function.id,
+                claims,
+            }
+        });
+        let laws = program
+            .laws
+            .iter()
+            .filter(|law| is_wanted(law.module, law.span));
+        let laws = laws.map(|law| Declaration {
+            id: &law.id,
+            claims: vec![claim(GoalKind::Law, law.span)],
+        });
+        functions.chain(laws).collect()
+    }
+}
+
+impl Claim<'_> {
+    pub fn is_settled(&self) -> bool {
+        !matches!(self.state, State::Checking)
+    }
+
+    /// A few words, to stand beside the source.
+    pub fn label(&self) -> String {
+        let subject = if self.kind == GoalKind::Safety {
+            "safety "
+        } else {
+            ""
+        };
+        let (mark, outcome) = match self.state {
+            State::Checking => ('…', "being checked".to_owned()),
+            State::Unchecked => ('?', "not checked".to_owned()),
+            State::Decided(goal) => match (goal.verdict, goal.reason) {
+                (Verdict::Proved, _) => ('✓', "proved".to_owned()),
+                (Verdict::Refuted, _) => ('✗', "refuted".to_owned()),
+                (_, Some(Reason::OpenWorld)) => ('○', "assumed".to_owned()),
+                (_, Some(Reason::Unsupported | Reason::MissingDependency)) => {
+                    ('?', "not checked".to_owned())
+                }
+                (_, reason) => (
+                    '?',
+                    format!("inconclusive ({})", reason.unwrap_or(Reason::Unknown)),
+                ),
+            },
+        };
+        format!("{mark} {subject}{outcome}")
+    }
+
+    /// What stands behind the label: the evidence, the counterexample, or what to do.
+    pub fn grounds(&self) -> Option<String> {
+        let State::Decided(goal) = self.state else {
+            return None;
+        };
+        if let Some(found) = &goal.counterexample {
+            return Some(refutation(found));
+        }
+        let claim = match self.kind {
+            GoalKind::Safety => "no admitted input fails",
+            GoalKind::Precondition => "true at every call",
+            _ => "true for every admitted input",
+        };
+        match goal.evidence {
+            Some(Class::ModelChecked) => Some(format!("{claim}, by trying them all")),
+            Some(Class::TheoremProved) => Some(format!("{claim}, and Lean has checked it")),
+            Some(_) => Some(claim.to_owned()),
+            None => goal.detail.clone(),
+        }
+    }
+}
+
+fn refutation(found: &Counterexample) -> String {
+    let Counterexample { call, .. } = found;
+    if let Some(result) = &found.result {
+        return format!("`{call}` returns {result}");
+    }
+    let cause = found.detail.as_ref().map(|cause| format!(": {cause}"));
+    let comfort = match found.holds_on_return {
+        Some(true) => "; the clause is true whenever the function does return",
+        _ => "",
+    };
+    format!("`{call}` fails{}{comfort}", cause.unwrap_or_default())
+}

@@ -1,1 +1,0 @@
-//! The language server, and the editor set-ups.
