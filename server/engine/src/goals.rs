@@ -82,7 +82,7 @@ impl Proofs<'_> {
             claim,
             law: Some(law),
             module: law.module,
-            span: law.span,
+            span: self.analysis.without_id(law.module, law.span),
             verdict: self.verdict(function, claim)?,
         })
     }

@@ -143,6 +143,18 @@ impl Analysis {
         quote
     }
 
+    /// A declaration, less the `@id("…")` in front of it.
+    pub(crate) fn without_id(&self, module: ModuleId, span: Span) -> Span {
+        let text = self.text(module, span);
+        let id = text.find('"').filter(|_| text.starts_with('@'));
+        let rest = id.and_then(|id| text[id + literal_length(&text[id..])..].split_once(')'));
+        let length = rest.map_or(text.len(), |(_, rest)| rest.trim_start().len());
+        Span {
+            start: span.end - length as u32,
+            ..span
+        }
+    }
+
     /// Source text that no change of layout or comments alters.
     pub(crate) fn essence(&self, module: ModuleId, span: Span) -> String {
         one_line(self.text(module, span)).replace(' ', "")
