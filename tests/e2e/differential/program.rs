@@ -6,7 +6,7 @@ use semaprax_lang::value::{self, Value};
 use semaprax_lang::{Options, SourceFile};
 
 use super::domain::{Domain, tuples, window};
-use super::types::{I64, LIBRARY, LIBRARY_FUNCTIONS, LIBRARY_TYPES, Type};
+use super::types::{I64, LIBRARY, LIBRARY_FUNCTIONS, LIBRARY_TYPES, Type, int_literal};
 use super::writer::{Signature, Variable, Writer};
 
 pub const STEPS: u64 = 200_000;
@@ -241,7 +241,14 @@ impl Writer {
             let ty = self.any_type();
             let place = self.declare(ty, false);
             let size = self.pick(&[[9, 24], [4, 7], [3, 4]][count - 1]);
-            domains.push(self.domain(&place, ty, size));
+            let mut domain = self.domain(&place, ty, size);
+            if let (Type::Int(int), false) = (ty, is_closed) {
+                domain.values.extend(
+                    [int.min(), int.max(), 0, self.number(int)]
+                        .map(|number| int_literal(number, int)),
+                );
+            }
+            domains.push(domain);
         }
         let mut requires: Vec<_> = domains
             .iter()

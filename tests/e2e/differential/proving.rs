@@ -22,7 +22,7 @@ fn the_prover_agrees_with_running_every_input() {
             wrong.push(seed);
         }
         trial.count("programs");
-        if trial.counts["programs"] % 1000 == 0 {
+        if trial.counts["programs"] % 500 == 0 {
             println!("{:?}, wrong: {}", trial.counts, wrong.len());
         }
     }

@@ -42,7 +42,7 @@ impl Writer {
             ],
             _ => &[
                 "vec_push<i64>(<Vec>, <i64>)",
-                "vec_with_capacity<i64>(<usize>)",
+                "vec_with_capacity<i64>(<usize> + 1usize)",
                 "vec_sort<i64>(vec_of<i64>(<i64>, <i64>, <i64>))",
                 "vec_reserve_exact<i64>(<Vec>, <index>)",
                 "vec_set<i64>(<Vec>, <index>, <i64>)",
