@@ -12,10 +12,13 @@ const SCRIPT_DOMAIN: &[u8] = b"semaprax.smt-discharge.script.v1\0";
 /// A unit of nonlinear reasoning takes several times as long.
 const NONLINEAR_DISCOUNT: u64 = 3;
 
+const FRUGAL_DISCOUNT: u64 = 8;
+
 pub struct Oracle<'a> {
     solver: &'a dyn Solver,
     rlimit: u64,
     budget: Budget,
+    is_frugal: bool,
     /// After this, nothing more is asked.
     pub trouble: Option<SolverError>,
     /// A chain over the queries that were answered `unsat`.
@@ -66,10 +69,20 @@ impl<'a> Oracle<'a> {
             solver,
             rlimit,
             budget,
+            is_frugal: false,
             trouble: None,
             digest: None,
             nonlinear: false,
             uses_functions: false,
+        }
+    }
+
+    /// For when no verdict depends on the answers any more.
+    pub fn economise(&mut self) {
+        if !std::mem::replace(&mut self.is_frugal, true) {
+            self.rlimit = self.rlimit.div_ceil(FRUGAL_DISCOUNT);
+            self.budget.unknowns = self.budget.unknowns.min(Budget::EXTRA.unknowns);
+            self.budget.queries = self.budget.queries.min(Budget::EXTRA.queries);
         }
     }
 

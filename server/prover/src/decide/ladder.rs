@@ -8,7 +8,7 @@ use super::ledger::{Obstacle, Standing};
 use super::sweep::ALL_SAMPLES;
 use super::{Attempt, Search};
 use crate::encode::{LIGHT, Target, Untranslatable};
-use crate::infer::{Ambition, Inference, Tier, infer};
+use crate::infer::{Ambition, Inference, Tier, concise, infer, is_seen_to_overrun};
 use crate::oracle::{Budget, Expect, Oracle, Reply};
 use crate::plan::{DEEPEST, Plan};
 use crate::report::{LoopFacts, RejectedInvariant, Site};
@@ -26,6 +26,7 @@ const MOST_MIXED_LOOPS: usize = 4;
 struct Rung {
     plan: Plan,
     abstracted_call: bool,
+    is_nonlinear: bool,
 }
 
 impl Search<'_> {
@@ -92,33 +93,77 @@ impl Search<'_> {
         if unit.straight || rungs.is_empty() {
             return;
         }
-        let mut overran = self.unroll(&rungs, SHALLOW);
+        let overran = self.unroll(&rungs, SHALLOW);
         if self.is_worth_more() {
             self.trials.persevere();
         }
+        if self.is_only_listing() {
+            self.oracle.economise();
+        }
         self.guess_more(&mut rungs, Tier::Rich);
-        self.abandon_the_unreachable();
-        let counted = self
-            .trials
-            .sampler
-            .vocabulary
-            .numbers
-            .iter()
-            .filter(|&&count| count < DEEPEST as i128)
-            .max();
-        let counted = counted
-            .map(|&count| count as u32 + 1)
-            .filter(|&count| count > DEEP[1] && count <= DEEPEST);
-        for passes in DEEP.into_iter().chain(counted) {
-            // Once the function is known to fail, the rest is only more findings.
-            if overran && (passes <= DEEP[1] || !self.trials.has_failed()) {
-                overran = self.unroll(&rungs, passes);
-            }
+        // Unrolled products are the dearest queries of all.
+        let is_nonlinear = rungs[0].is_nonlinear;
+        if is_nonlinear && !self.is_only_listing() {
+            self.guess_more(&mut rungs, Tier::Nonlinear);
         }
         if overran {
-            self.unroll_one_of(&rungs[rungs.len() - 1].plan);
+            self.unroll_deeply(&rungs);
         }
-        self.guess_more(&mut rungs, Tier::Nonlinear);
+        if !is_nonlinear && !self.is_only_listing() {
+            self.guess_more(&mut rungs, Tier::Nonlinear);
+        }
+    }
+
+    fn unroll_deeply(&mut self, rungs: &[Rung]) {
+        let numbers = self.trials.sampler.vocabulary.numbers.iter();
+        let counted = numbers
+            .filter_map(|&count| u32::try_from(count + 1).ok())
+            .filter(|count| (DEEP[1] + 1..=DEEPEST).contains(count));
+        let mut too_shallow = Vec::new();
+        for passes in DEEP.into_iter().chain(counted.max()) {
+            if !self.is_worth_more() || passes > DEEP[0] && self.is_only_listing() {
+                break;
+            }
+            if !rungs[0].abstracted_call
+                && is_seen_to_overrun(
+                    &self.subject,
+                    &self.trials,
+                    &Plan::by_body().unrolled(passes),
+                )
+            {
+                too_shallow.push(passes);
+            } else if !self.unroll(rungs, passes) {
+                break;
+            }
+        }
+        self.unroll_one_of(&rungs[rungs.len() - 1].plan);
+        // These can prove nothing, but may find a failure.
+        for passes in
+            too_shallow
+                .into_iter()
+                .take(if rungs[0].is_nonlinear { 1 } else { DEEP.len() })
+        {
+            if !self.is_out_of_reach() && !self.unroll(rungs, passes) {
+                break;
+            }
+        }
+    }
+
+    /// Every goal is decided, and all that is left is to list more ways to fail.
+    fn is_only_listing(&self) -> bool {
+        self.trials.has_failed()
+            && self
+                .live()
+                .iter()
+                .all(|target| matches!(target, Target::Site(_) | Target::Returns))
+    }
+
+    /// Only huge inputs can hit what is left, and their runs are too long for unrolling to follow.
+    fn is_out_of_reach(&self) -> bool {
+        self.live().iter().all(|target| {
+            self.ledger.standings[target] == Standing::Open(Obstacle::TooFar)
+                && self.ledger.nothing_small.contains(target)
+        })
     }
 
     fn is_inductive(&self) -> bool {
@@ -229,10 +274,15 @@ impl Search<'_> {
         self.note_loops(&inference);
         self.met.note(&inference.translation);
         self.sweep(&mut inference.translation, true);
-        let Translation { plan, encoding, .. } = inference.translation;
+        let Translation {
+            plan,
+            encoding,
+            store,
+        } = inference.translation;
         Rung {
             plan,
             abstracted_call: encoding.notes.abstracted_call,
+            is_nonlinear: store.terms.has_nonlinear(),
         }
     }
 
@@ -323,18 +373,6 @@ impl Search<'_> {
         }
     }
 
-    /// Where only huge inputs can hit a target and their runs are too long, unrolling cannot help.
-    fn abandon_the_unreachable(&mut self) {
-        for (target, standing) in &mut self.ledger.standings {
-            if *standing == Standing::Open(Obstacle::TooFar)
-                && self.ledger.nothing_small.contains(target)
-                && *target != Target::Returns
-            {
-                *standing = Standing::Abandoned(Obstacle::TooFar);
-            }
-        }
-    }
-
     fn enumerate(&mut self) {
         if let Some(inputs) = self.trials.enumerate(self.subject.prover.solver) {
             let unsettled = self
@@ -412,8 +450,7 @@ impl Search<'_> {
             self.loops.retain(|known| known.site != site(expr));
             self.loops.push(LoopFacts {
                 site: site(expr),
-                inferred: invariants
-                    .inferred
+                inferred: concise(&invariants.inferred)
                     .iter()
                     .map(ToString::to_string)
                     .collect(),

@@ -145,7 +145,7 @@ impl Search<'_> {
                         .map(|(target, _)| target)
                         .collect();
                     let stuck = self.try_model(
-                        reader.read(&model),
+                        [reader.read(&model), reader.read_repeating(&model)],
                         &hit,
                         hunt.attempt.is_some(),
                         hunt.small.is_some(),
@@ -187,7 +187,7 @@ impl Search<'_> {
     /// Gives the targets that the model claims to hit, and of which nothing new was learnt.
     fn try_model(
         &mut self,
-        input: Option<Input>,
+        [input, variant]: [Option<Input>; 2],
         hit: &[Target],
         covers_all_runs: bool,
         only_small: bool,
@@ -202,6 +202,9 @@ impl Search<'_> {
         let trial = input.map_or(Trial::OutOfSteps, |input| {
             self.trials.run(input, steps::MODEL)
         });
+        if let Some(variant) = variant {
+            self.trials.run(variant, steps::MODEL);
+        }
         self.trials.sample(ALL_SAMPLES);
         let stuck: Vec<_> = hit
             .iter()

@@ -10,6 +10,7 @@ use crate::limits::{BYTES_CAPACITY, SURROGATES, VEC_CAPACITY};
 use crate::term::Term;
 
 const MOST_ARGUMENTS: i128 = 16;
+const LONGEST_SORTED: i128 = 12;
 const LONGEST_INPUT: i128 = 65_536;
 
 /// The arguments of one call of a built-in.
@@ -255,11 +256,33 @@ impl<'a> Encoder<'a> {
             .map(|()| Seq { capacity, ..vector })
     }
 
-    /// Each sorted item is some item of the original. Their order is not modelled.
+    /// Each sorted item is some item of the original. Their order is modelled only for a few integers.
     fn sorted(&mut self, frame: &mut Frame<'a>, args: Args<'_>) -> Flow<Seq> {
         let (vector, Ty::Vec(item)) = (args.seq(0)?, frame.function.expr(args.site).ty) else {
             return Err(ILL_TYPED);
         };
+        if let (Scalar::Int(_), Some(len @ ..=LONGEST_SORTED)) =
+            (item, self.terms().as_int(vector.len))
+        {
+            let mut items: Vec<Term> = Vec::new();
+            for index in 0..len {
+                let index = self.terms().int(index);
+                let mut largest = self.store.read(vector.content, index);
+                for item in &mut items {
+                    let in_order = self.terms().le(*item, largest);
+                    (*item, largest) = (
+                        self.terms().ite(in_order, *item, largest),
+                        self.terms().ite(in_order, largest, *item),
+                    );
+                }
+                items.push(largest);
+            }
+            let items: Vec<_> = items.into_iter().map(Sym::Scalar).collect();
+            return Ok(Seq {
+                content: self.store.vector(&items).content,
+                ..vector
+            });
+        }
         let origin = Origin::of(&format!("vec_sort {item:?}"), "source", args.values);
         let sources = self
             .store

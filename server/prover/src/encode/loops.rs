@@ -3,6 +3,7 @@
 use semaprax_lang::hir::{ExprId, ExprKind, Function, LocalId, Loop, LoopHead, Stmt};
 
 use super::control::{Exit, LoopExits};
+use super::havoc::Bounds;
 use super::{
     Debt, Encoder, Flow, Frame, Halt, ILL_TYPED, Moment, Place, Seq, Sym, Untranslatable, Visit,
 };
@@ -158,20 +159,36 @@ impl<'a> Encoder<'a> {
     ) -> Flow<()> {
         let assigned = assigned_in(frame.function, cycle.site);
         let live: Vec<_> = frame.state.variables.iter().map(|(id, _)| *id).collect();
-        for id in live.into_iter().filter(|id| assigned.contains(id)) {
-            let local = frame.function.local(id);
-            let value = self.store.fresh(self.program, local.ty, &local.name)?;
-            self.assume_valid(frame, local.ty, &value)?;
-            frame.write(id, value)?;
-        }
+        let assigned: Vec<_> = live
+            .into_iter()
+            .filter(|id| assigned.contains(id))
+            .collect();
         let mut index = self.terms().int(0);
         if let Some(sequence) = cycle.sequence {
             let origin = self.store.new_origin("index");
-            index = self.store.unknown_int(&origin, 0, i64::MAX.into());
+            let longest = self
+                .terms()
+                .range(sequence.len)
+                .bounds()
+                .map_or(i64::MAX.into(), |(_, longest)| longest);
+            index = self.store.unknown_int(&origin, 0, longest);
             let within = self.terms().le(index, sequence.len);
             self.assume(frame, within)?;
         }
-        self.record_places(frame, cycle, visit, index, Moment::Head);
+        // Each round carries a bound one step along a chain of comparisons.
+        let mut bounds = Bounds::default();
+        for _ in 0..3 {
+            self.havoc(frame, &assigned, &bounds)?;
+            self.record_places(frame, cycle, visit, index, Moment::Head);
+            let tighter = self.bounds_in(visit, &invariants.inferred);
+            if std::mem::replace(&mut bounds, tighter) == bounds {
+                break;
+            }
+        }
+        for &id in &assigned {
+            let value = frame.read(id)?;
+            self.assume_valid(frame, frame.function.local(id).ty, &value)?;
+        }
         let inferred = self.notes.visits[visit].conjunction(
             &mut self.store.terms,
             &invariants.inferred,

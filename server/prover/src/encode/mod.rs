@@ -10,6 +10,7 @@ mod content;
 mod control;
 mod effects;
 mod expr;
+mod havoc;
 mod loops;
 mod operator;
 mod place;
@@ -21,7 +22,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use semaprax_lang::hir::{ExprId, FuncId, Function, LocalId, Program};
+use semaprax_lang::hir::{ExprId, FuncId, Function, LocalId, Program, Scalar, Ty};
 use semaprax_lang::interp::Cause;
 
 pub use call::LIGHT;
@@ -32,6 +33,7 @@ pub use target::{Leaf, Target};
 
 use crate::graph::CallGraph;
 use crate::hint::Hint;
+use crate::inputs::Domain;
 use crate::plan::{Lemmas, Plan};
 use crate::term::{Term, Terms};
 use call::Summary;
@@ -168,9 +170,21 @@ impl<'a> Encoder<'a> {
         self.run(id, params, condition, None)
     }
 
+    /// Unknowns for every admitted input.
     pub fn parameters(&mut self, id: FuncId) -> Result<Vec<Sym>, Untranslatable> {
-        let params = self.program.function(id).params().iter();
-        let unknowns = params.map(|param| self.store.fresh(self.program, param.ty, &param.name));
+        // Unrolled arithmetic is hard for a solver, and easy for ranges that start from `requires`.
+        let domain = (!self.graph.unit(id).straight).then(|| Domain::of(self.program, id));
+        let params = self.program.function(id).params().iter().enumerate();
+        let unknowns = params.map(|(index, param)| match (param.ty, &domain) {
+            (Ty::Scalar(Scalar::Int(ty)), Some(domain)) => {
+                let (low, high) = Some(domain.range(&[index], ty))
+                    .filter(|(low, high)| low < high)
+                    .unwrap_or((ty.min(), ty.max()));
+                let origin = self.store.new_origin(&param.name);
+                Ok(Sym::Scalar(self.store.unknown_int(&origin, low, high)))
+            }
+            _ => self.store.fresh(self.program, param.ty, &param.name),
+        });
         unknowns.collect()
     }
 
@@ -260,6 +274,7 @@ impl<'a> Encoder<'a> {
 
     /// The places of the parameters and of a result.
     pub fn signature(mut self, id: FuncId, args: &[Sym], result: Sym) -> Visit {
+        self.tracing = true;
         let mut frame = self.enter(id, args);
         frame.fixed[frame.function.result.index()] = Some(result);
         Visit::of_result(id, self.signature_places(&frame))

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use semaprax_lang::hir::{AdtKind, ExprId, FuncId, LocalId, Scalar, Ty};
 
-use super::{Encoder, Frame, RESULT, Sym, Untranslatable};
+use super::{Encoder, Frame, Origin, RESULT, Seq, Sym, Untranslatable};
 use crate::hint::Hint;
+use crate::limits::VEC_CAPACITY;
 use crate::term::{Term, Terms};
 
 const MOST_PLACES: usize = 200;
@@ -49,6 +50,12 @@ pub fn length_of(ty: Ty, name: &str) -> String {
         Ty::Vec(_) => format!("vec_len({name})"),
         _ => format!("byte_len({name})"),
     }
+}
+
+/// Stands for each item of a `Vec` in turn, and for zero. An invariant is shown for an arbitrary
+/// index, so it holds for all.
+pub fn any_item(vector: &str) -> String {
+    format!("any_item({vector})")
 }
 
 impl Place {
@@ -137,6 +144,23 @@ impl<'a> Encoder<'a> {
         places
     }
 
+    /// In a trace it is the last item, which is the likeliest to be new.
+    fn arbitrary_item(&mut self, vector: Seq) -> Term {
+        let index = match self.tracing {
+            true => self.terms().offset(vector.len, -1),
+            false => {
+                self.store
+                    .unknown_int(&Origin::of("any_item", "any_index", &[]), 0, VEC_CAPACITY)
+            }
+        };
+        let (zero, last) = (self.terms().int(0), self.terms().offset(vector.len, -1));
+        let (exists, item) = (
+            self.terms().between(zero, index, last),
+            self.store.read(vector.content, index),
+        );
+        self.terms().ite(exists, item, zero)
+    }
+
     /// A field of a case that the value does not have counts as zero, so that a place depends on
     /// the value alone and never on what a path not taken left behind.
     fn take_apart(
@@ -175,7 +199,11 @@ impl<'a> Encoder<'a> {
             Ty::String | Ty::Str | Ty::Slice | Ty::Bytes => {
                 add(self.terms(), length_of(ty, name), len)
             }
-            Ty::Vec(_) => {
+            Ty::Vec(item) => {
+                if matches!(item, Scalar::Int(_)) {
+                    let item = seq.map(|seq| self.arbitrary_item(seq));
+                    add(self.terms(), any_item(name), item);
+                }
                 add(self.terms(), length_of(ty, name), len);
                 add(
                     self.terms(),

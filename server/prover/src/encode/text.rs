@@ -246,7 +246,11 @@ impl<'a> Encoder<'a> {
         let each = offsets.map(|offset| {
             let byte = self.store.read(text.content, offset);
             let continues = self.terms().within(byte, 0x80, 0xBF);
+            // Text is valid UTF-8, so no character goes on after an ASCII one.
+            let previous = self.terms().offset(offset, -1);
+            let previous = self.store.read(text.content, previous);
             let ways = [
+                self.terms().within(previous, 0, 0x7F),
                 self.terms().is(offset, 0),
                 self.terms().eq(offset, text.len),
                 self.terms().not(continues),

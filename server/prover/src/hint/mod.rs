@@ -80,7 +80,11 @@ impl Hint {
             .filter(|&term| terms.is_bool(term))
     }
 
-    fn to_term(&self, terms: &mut Terms, scope: &impl Fn(&str) -> Option<Term>) -> Option<Term> {
+    pub fn to_term(
+        &self,
+        terms: &mut Terms,
+        scope: &impl Fn(&str) -> Option<Term>,
+    ) -> Option<Term> {
         match self {
             Self::Int(value) => Some(terms.int(*value)),
             Self::Bool(value) => Some(terms.bool(*value)),

@@ -1,6 +1,7 @@
 //! Finds loop invariants and facts about a result by Houdini: guess many, and drop each guess that
 //! a run or the solver contradicts, until what is left proves itself.
 
+mod concise;
 mod guess;
 mod mine;
 mod observe;
@@ -9,8 +10,10 @@ use std::collections::BTreeMap;
 
 use semaprax_lang::hir::{ExprId, ExprKind, FuncId};
 
+pub use concise::concise;
 pub use guess::Tier;
 pub use mine::spell;
+pub use observe::is_seen_to_overrun;
 
 use self::guess::{Chain, Guesser};
 use crate::encode::{Debt, Moment, RESULT, Untranslatable, Visit};

@@ -8,12 +8,14 @@ use semaprax_lang::hir::FuncId;
 use semaprax_lang::value::Value;
 
 use crate::encode::{Encoder, Store, Sym, Visit, at_entry};
+use crate::inputs::magnitude;
 use crate::plan::Plan;
 use crate::replay::Trials;
 use crate::subject::Subject;
 use crate::term::Terms;
 
 const MOST_RUNS: usize = 40;
+const LARGEST_RUNS: usize = 6;
 const MOST_STATES: usize = 400;
 const TRACED_PASSES: u32 = 24;
 /// For all the runs together, in the translation's units.
@@ -54,6 +56,34 @@ pub fn loop_states(subject: &Subject<'_>, trials: &Trials<'_>) -> BTreeMap<Strin
         }
     }
     states
+}
+
+/// Whether one of the largest inputs goes on past the plan's unrolling, which saves asking the solver.
+pub fn is_seen_to_overrun(subject: &Subject<'_>, trials: &Trials<'_>, plan: &Plan) -> bool {
+    let plan = Plan {
+        follow: 0,
+        ..plan.clone()
+    };
+    let mut inputs: Vec<_> = trials.admitted.iter().map(|(input, _)| input).collect();
+    inputs.sort_by_key(|input| magnitude(input));
+    inputs.into_iter().rev().take(LARGEST_RUNS).any(|input| {
+        let mut store = Store::default();
+        let params = constants(subject, &mut store, input);
+        let run = Encoder::new(
+            subject.prover.program,
+            subject.prover.graph,
+            &plan,
+            &|_| None,
+            &mut store,
+        )
+        .run(subject.id, params, None, None);
+        run.is_ok_and(|run| {
+            run.effects
+                .debts
+                .values()
+                .any(|&debt| store.terms.as_bool(debt) == Some(true))
+        })
+    })
 }
 
 pub fn result_states(subject: &Subject<'_>, trials: &Trials<'_>) -> Vec<State> {

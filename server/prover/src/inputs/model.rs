@@ -19,6 +19,7 @@ pub struct ModelReader<'a> {
     unknowns: &'a [(Ty, Sym)],
     /// The terms of the query, among which are all the items that it reads.
     support: Vec<Term>,
+    repeats: bool,
 }
 
 impl<'a> ModelReader<'a> {
@@ -41,6 +42,7 @@ impl<'a> ModelReader<'a> {
             store,
             unknowns,
             support,
+            repeats: false,
         }
     }
 
@@ -76,6 +78,19 @@ impl<'a> ModelReader<'a> {
             .iter()
             .map(|(ty, unknown)| self.value(model, *ty, unknown))
             .collect()
+    }
+
+    /// The same input, with every item that the model leaves open equal to one that it gives. A model
+    /// of one pass of a loop so becomes an input that makes the same pass again and again.
+    pub fn read_repeating(&self, model: &Model) -> Option<Input> {
+        let repeating = Self {
+            support: self.support.clone(),
+            repeats: true,
+            ..*self
+        };
+        repeating
+            .read(model)
+            .filter(|input| Some(input) != self.read(model).as_ref())
     }
 
     fn value(&self, model: &Model, ty: Ty, unknown: &Sym) -> Option<Value> {
@@ -130,8 +145,15 @@ impl<'a> ModelReader<'a> {
 
     fn items(&self, model: &Model, seq: Seq, filler: i128) -> Option<Vec<i128>> {
         let len = Some(model.value(seq.len)).filter(|len| (0..=LONGEST_REPLAYED).contains(len))?;
+        let reads = self.store.reads_of(seq.content, &self.support);
+        let last_read = reads
+            .iter()
+            .rfind(|(index, _)| (0..len).contains(&model.value(*index)));
+        let filler = last_read
+            .filter(|_| self.repeats)
+            .map_or(filler, |(_, item)| model.value(*item));
         let mut items = vec![filler; len as usize];
-        for (index, item) in self.store.reads_of(seq.content, &self.support) {
+        for (index, item) in reads {
             if let Some(slot) = usize::try_from(model.value(index))
                 .ok()
                 .and_then(|index| items.get_mut(index))

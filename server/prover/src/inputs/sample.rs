@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use semaprax_lang::hir::{
-    AdtKind, ExprKind, FuncId, Function, IntTy, Literal, Pattern, Program, Scalar, Ty, UnaryOp,
+    AdtKind, Builtin, ExprKind, FuncId, Function, IntTy, Literal, Pattern, Program, Scalar, Ty,
+    UnaryOp,
 };
 use semaprax_lang::value::Value;
 
@@ -46,6 +47,20 @@ impl Vocabulary {
         sources
             .into_iter()
             .for_each(|source| vocabulary.read(program.function(source)));
+        if function
+            .exprs
+            .iter()
+            .any(|expr| matches!(expr.kind, ExprKind::Builtin(Builtin::StringToI64, _)))
+        {
+            let numbers = [i64::MAX.into(), i64::MIN.into(), 0, -1]
+                .into_iter()
+                .chain(vocabulary.numbers.iter().copied());
+            vocabulary.texts.extend(
+                numbers
+                    .take(MOST_TEXTS)
+                    .map(|number| Arc::from(number.to_string())),
+            );
+        }
         vocabulary
     }
 
@@ -275,6 +290,10 @@ impl<'a> Sampler<'a> {
     }
 
     fn text(&mut self, mood: Mood) -> String {
+        if self.drawn % 4 == 2 && !self.vocabulary.texts.is_empty() && mood == Mood::Mixed {
+            return self.vocabulary.texts[self.drawn as usize / 4 % self.vocabulary.texts.len()]
+                .to_string();
+        }
         let mut text = String::new();
         for _ in 0..self.length(mood) {
             let index = self.below(2 * self.vocabulary.texts.len() + 1);

@@ -169,15 +169,36 @@ impl Examples<'_> {
                 }
             };
             let is_tried = index < MOST_PROBES || index >= basin.probes.len();
-            if is_known_bad
-                || is_tried
-                    && basin.condition.admits(&self.slots, &point)
-                    && self.fails(&point) == Some(true)
-            {
+            if is_known_bad || is_tried && self.fails_near(&basin.condition, &walls, point) {
                 return false;
             }
         }
         true
+    }
+
+    /// Where a comparison of two slots cuts a corner off, the nearest admitted points make them equal.
+    fn fails_near(&mut self, condition: &Condition, walls: &[Wall], point: Input) -> bool {
+        let fails = |this: &mut Self, point: &Input| {
+            condition
+                .admits(&this.slots, point)
+                .then(|| this.fails(point))
+                .flatten()
+        };
+        fails(self, &point).unwrap_or_else(|| {
+            let pairs = walls
+                .chunks(2)
+                .flat_map(|target| walls.chunks(2).map(move |source| (target, source[0].slot)));
+            pairs
+                .filter(|(target, source)| target[0].slot != *source)
+                .take(MOST_PROBES)
+                .any(|(target, source)| {
+                    let (mut point, number) =
+                        (point.clone(), self.slots[source].get(&point).unwrap_or(0));
+                    self.slots[target[0].slot]
+                        .set(&mut point, number.max(target[0].at).min(target[1].at));
+                    fails(self, &point) == Some(true)
+                })
+        })
     }
 }
 

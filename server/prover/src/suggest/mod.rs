@@ -63,6 +63,7 @@ pub fn suggest(search: &mut Search<'_>) -> Option<Suggestion> {
     search.trials.sample(64);
     examples.learn(search);
     let mut oracle = Oracle::new(prover.solver, prover.options.rlimit, Budget::EXTRA);
+    oracle.economise();
     for _ in 0..MOST_PROPOSALS {
         let condition = examples.propose()?;
         let mut trial = Search::new(

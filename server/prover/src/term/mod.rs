@@ -178,6 +178,10 @@ impl Terms {
         self.all().filter(|term| seen[term.0 as usize]).collect()
     }
 
+    pub fn has_nonlinear(&self) -> bool {
+        self.all().any(|term| self.is_nonlinear(term))
+    }
+
     /// A product of unknowns, or a division by one.
     pub fn is_nonlinear(&self, term: Term) -> bool {
         match *self.node(term) {

@@ -67,6 +67,17 @@ impl Terms {
             (Arith::Mul, _, Some(0)) => return b,
             (Arith::Sub, _, _) if a == b => return self.int(0),
             (Arith::Sub, None, Some(y)) if y != i128::MIN => return self.offset(a, -y),
+            // A number stays one division deep however many digits are taken off it.
+            (Arith::Quot, _, Some(y @ 2..)) => {
+                if let Node::Arith(Arith::Quot, [base, divisor]) = *self.node(a)
+                    && let Some(product @ 2..) = self
+                        .as_int(divisor)
+                        .and_then(|divisor| divisor.checked_mul(y))
+                {
+                    let product = self.int(product);
+                    return self.arith(op, base, product);
+                }
+            }
             // A counter stays one addition deep however often it is stepped.
             (Arith::Add, _, Some(y)) => {
                 if let Node::Arith(Arith::Add, [base, step]) = *self.node(a)

@@ -1,14 +1,20 @@
 //! Guesses at a loop's invariant.
 
-use semaprax_lang::hir::BinaryOp::{Add, Eq, Le, Mul, Rem};
+use std::collections::BTreeSet;
+
+use semaprax_lang::hir::BinaryOp::{Add, Eq, Ge, Le, Mul, Rem};
 use semaprax_lang::hir::{ExprId, ExprKind};
 
 use super::{Guesser, Tier, implies, is_comparison, minus, plus, times};
-use crate::encode::{Place, RESULT};
+use crate::encode::{Moment, Place, RESULT};
 use crate::hint::Hint;
 use crate::infer::mine::{Mined, mine};
 
 const NEAR: [i128; 3] = [-1, 0, 1];
+/// From fewer states, nothing is concluded about what a variable never does.
+const FEW_STATES: usize = 30;
+/// The largest numbers whose squares fit `i32` and `i64`.
+const ROOTS: [i128; 2] = [46_340, 3_037_000_499];
 const MOST_SUMMED: usize = 6;
 const MOST_COMPARISONS: usize = 24;
 
@@ -52,7 +58,11 @@ impl Guesser<'_, '_> {
         let mut fixed = self.places(false, |place| {
             !place.changes() && self.terms.as_int(place.head).is_none()
         });
-        fixed.retain(|place| !variables.contains(place));
+        let mut values = BTreeSet::new();
+        fixed.retain(|place| {
+            !variables.contains(place)
+                && values.insert(self.visits[0].term(&place.to_string(), Moment::Head))
+        });
         let flags = self.places(true, Place::changes);
         let mined = self.in_terms_of(
             mine(program, id, &cycle.scope),
@@ -90,7 +100,7 @@ impl Guesser<'_, '_> {
         let [up, down] = [moved(&ways[0]), moved(&ways[1])];
         let kept = ways
             .into_iter()
-            .zip([up || !down, down || !up])
+            .zip([up, down].map(|seen| seen || self.states.len() < FEW_STATES && !up && !down))
             .filter(|(_, kept)| *kept);
         kept.map(|(hint, _)| Distance {
             variable: variable.clone(),
@@ -225,6 +235,7 @@ impl Guesser<'_, '_> {
                     .iter()
                     .copied()
                     .chain(NEAR)
+                    .chain(ROOTS.into_iter().filter(|_| self.terms.has_nonlinear()))
                     .chain(rates.iter().flat_map(|&rate| [rate, -rate]))
                     .collect(),
             );
@@ -265,7 +276,9 @@ impl Guesser<'_, '_> {
             .comparisons
             .iter()
             .filter(|[a, b]| scope.variables.contains(a) && matches!(b, Hint::Int(_)));
-        let states = states.take(4).map(|[a, b]| a.clone().binary(Eq, b.clone()));
+        let states = states
+            .take(4)
+            .flat_map(|[a, b]| [Eq, Ge].map(|op| a.clone().binary(op, b.clone())));
         let guards: Vec<_> = scope
             .flags
             .iter()

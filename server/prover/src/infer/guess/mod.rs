@@ -234,7 +234,7 @@ impl<'a, 'b> Guesser<'a, 'b> {
         rates.extend(
             products
                 .into_iter()
-                .chain([1, 2, 255, 1 << 16, 1 << 32, 1 << 48])
+                .chain([1, 2, 255, 1 << 16, 1 << 31, 1 << 48])
                 .filter(|&rate| rate < 1 << 62),
         );
         rates.sort_unstable();

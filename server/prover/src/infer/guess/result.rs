@@ -1,6 +1,6 @@
 //! Guesses at what holds of a result, for induction and for callers.
 
-use semaprax_lang::hir::BinaryOp::{Ge, Le};
+use semaprax_lang::hir::BinaryOp::{Ge, Le, Or};
 
 use super::{Guesser, plus, times};
 use crate::encode::{Moment, Place, RESULT};
@@ -47,16 +47,12 @@ impl Guesser<'_, '_> {
                 self.both_orders(None, result, param, &[0]);
                 if recursive {
                     let (rates, steps) = (self.rates(), plus(param.clone(), Hint::Int(1)));
-                    self.add(
-                        rates
-                            .iter()
-                            .map(|&rate| result.clone().binary(Le, times(rate, &steps))),
-                    );
-                    self.add(
-                        rates
-                            .iter()
-                            .map(|&rate| result.clone().binary(Ge, times(-rate, &steps))),
-                    );
+                    for (op, sign) in [(Le, 1), (Ge, -1)] {
+                        let within = |bound| result.clone().binary(op, bound);
+                        self.add(rates.iter().map(|&rate| {
+                            within(Hint::Int(0)).binary(Or, within(times(sign * rate, &steps)))
+                        }));
+                    }
                 }
             }
         }
