@@ -13,6 +13,10 @@ const SCRIPT_DOMAIN: &[u8] = b"semaprax.smt-discharge.script.v1\0";
 const NONLINEAR_DISCOUNT: u64 = 3;
 
 const FRUGAL_DISCOUNT: u64 = 8;
+const FRUGAL_QUERIES: u32 = 60;
+/// Z3 can work on longer chains of divisions for minutes without using up its budget.
+const DEEPEST_DIVISION: u32 = 10;
+const MOST_CHEAP_REMAINDERS: usize = 6;
 
 pub struct Oracle<'a> {
     solver: &'a dyn Solver,
@@ -82,7 +86,7 @@ impl<'a> Oracle<'a> {
         if !std::mem::replace(&mut self.is_frugal, true) {
             self.rlimit = self.rlimit.div_ceil(FRUGAL_DISCOUNT);
             self.budget.unknowns = self.budget.unknowns.min(Budget::EXTRA.unknowns);
-            self.budget.queries = self.budget.queries.min(Budget::EXTRA.queries);
+            self.budget.queries = self.budget.queries.min(FRUGAL_QUERIES);
         }
     }
 
@@ -104,7 +108,11 @@ impl<'a> Oracle<'a> {
         if terms.is_false(formula) && self.digest.is_some() {
             return Reply::Never;
         }
-        if self.is_spent() {
+        let (depth, remainders) = terms.divisions(formula);
+        if self.is_spent()
+            || depth > DEEPEST_DIVISION
+            || self.is_frugal && remainders > MOST_CHEAP_REMAINDERS
+        {
             return Reply::Unknown;
         }
         let (known, mut asked): (Vec<Term>, Vec<Term>) = wanted

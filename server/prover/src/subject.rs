@@ -50,14 +50,7 @@ impl<'a> Subject<'a> {
         let graph = self.prover.graph;
         let lemmas = |callee: FuncId| match guessed_facts {
             Some(facts) if callee == self.id => Some(facts.to_vec()),
-            _ if graph.unit_of(callee) != graph.unit_of(self.id) => self.prover.lemma(callee),
-            _ => self.hypothesis.contains(&callee).then(|| {
-                if callee == self.id {
-                    self.facts.clone()
-                } else {
-                    Vec::new()
-                }
-            }),
+            _ => self.lemma(callee),
         };
         let mut store = Store::default();
         let encoding = Encoder::new(self.prover.program, graph, plan, &lemmas, &mut store)
@@ -66,6 +59,20 @@ impl<'a> Subject<'a> {
             plan: plan.clone(),
             store,
             encoding,
+        })
+    }
+
+    /// The facts about a callee's result, if it may be assumed not to fail.
+    pub fn lemma(&self, callee: FuncId) -> Option<Vec<Hint>> {
+        if self.prover.graph.unit_of(callee) != self.prover.graph.unit_of(self.id) {
+            return self.prover.lemma(callee);
+        }
+        self.hypothesis.contains(&callee).then(|| {
+            if callee == self.id {
+                self.facts.clone()
+            } else {
+                Vec::new()
+            }
         })
     }
 

@@ -1,5 +1,7 @@
 //! A question about two versions as one formula over the same unknowns.
 
+use std::collections::BTreeSet;
+
 use semaprax_lang::hir::Ty;
 
 use super::question::{Pair, Question, Side};
@@ -167,13 +169,26 @@ impl<'a, 'p> Poser<'a, 'p> {
     }
 
     fn run(&mut self, side: usize, result: Option<&Sym>) -> Result<Encoding, Untranslatable> {
-        let (&Side { prover, id }, other) = (self.side(side), self.side(1 - side).prover);
+        let (
+            &Side {
+                prover,
+                id,
+                meanings,
+            },
+            other,
+        ) = (self.side(side), self.side(1 - side).meanings);
         let lemmas = |callee| prover.lemma(callee);
-        let is_shared = |callee| {
-            let twin = other.graph.find(&prover.program.function(callee).symbol);
-            self.shares_callees
-                && twin
-                    .is_some_and(|twin| other.graph.unit(twin).key == prover.graph.unit(callee).key)
+        let in_other: BTreeSet<_> = other
+            .functions
+            .values()
+            .filter(|_| self.shares_callees)
+            .collect();
+        let shared_name = |callee| {
+            meanings
+                .functions
+                .get(&callee)
+                .filter(|meaning| in_other.contains(meaning))
+                .cloned()
         };
         let mut encoder = Encoder::new(
             prover.program,
@@ -182,7 +197,7 @@ impl<'a, 'p> Poser<'a, 'p> {
             &lemmas,
             &mut self.store,
         );
-        encoder.is_opaque = &is_shared;
+        encoder.opaque_name = &shared_name;
         encoder.run(id, self.args[side].clone(), None, result.cloned())
     }
 

@@ -1,7 +1,7 @@
 //! Whether a new version of a function still promises, and does, what the old one did.
 
-mod contract;
 mod formula;
+mod meaning;
 mod question;
 mod shape;
 
@@ -9,7 +9,7 @@ use semaprax_lang::hir::FuncId;
 use semaprax_lang::interp::Cause;
 use semaprax_lang::value::Value;
 
-use self::contract::Contract;
+use self::meaning::Meanings;
 use self::question::{Pair, Question, Side};
 use crate::inputs::{self, Domain, ModelReader, Sampler, shrink, small_formula};
 use crate::oracle::{Budget, Expect, Oracle, Reply};
@@ -76,14 +76,17 @@ pub fn compare(
         return Ok(compared);
     }
     let (old, new) = (
-        Contract::of(base.0, base.1),
-        Contract::of(candidate.0, candidate.1),
+        Meanings::of(base.0, base.1),
+        Meanings::of(candidate.0, candidate.1),
     );
+    if old.functions[&base.1] == new.functions[&candidate.1] {
+        return Ok(compared);
+    }
     // Wrapped anew, the two provers can share one lifetime.
     let (old_reports, new_reports) = (|id| (base.0.reports)(id), |id| (candidate.0.reports)(id));
     let pair = Pair::new(
-        Side::new(base, &old_reports),
-        Side::new(candidate, &new_reports),
+        Side::new(base, &old_reports, &old),
+        Side::new(candidate, &new_reports, &new),
     );
     // Each question, with the one that is asked if the first finds nothing.
     let questions = [

@@ -4,6 +4,7 @@ use semaprax_lang::hir::{FuncId, Function, Ty};
 use semaprax_lang::interp::{Machine, Stop};
 use semaprax_lang::value::{Value, render};
 
+use super::meaning::Meanings;
 use super::shape::Shape;
 use super::{ChangeKind, Witness};
 use crate::inputs::{self, keeps_invariants};
@@ -33,6 +34,7 @@ pub struct Pair<'a> {
 pub struct Side<'a> {
     pub prover: Prover<'a>,
     pub id: FuncId,
+    pub meanings: &'a Meanings,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -196,7 +198,11 @@ impl<'a> Pair<'a> {
 }
 
 impl<'a> Side<'a> {
-    pub fn new<'b: 'a>((prover, id): (&Prover<'b>, FuncId), reports: Reports<'a>) -> Self {
+    pub fn new<'b: 'a>(
+        (prover, id): (&Prover<'b>, FuncId),
+        reports: Reports<'a>,
+        meanings: &'a Meanings,
+    ) -> Self {
         let Prover {
             program,
             graph,
@@ -213,6 +219,7 @@ impl<'a> Side<'a> {
                 reports,
             },
             id,
+            meanings,
         }
     }
 

@@ -29,6 +29,14 @@ struct Rung {
     is_nonlinear: bool,
 }
 
+/// What an unrolling is for. One that is too shallow for a proof can still find a failure.
+#[derive(Clone, Copy, PartialEq)]
+enum Aim {
+    Proof,
+    Failures,
+    Either,
+}
+
 impl Search<'_> {
     pub fn climb(&mut self) {
         let unit = self.subject.prover.graph.unit(self.subject.id);
@@ -93,60 +101,53 @@ impl Search<'_> {
         if unit.straight || rungs.is_empty() {
             return;
         }
-        let overran = self.unroll(&rungs, SHALLOW);
+        self.unroll(&rungs, SHALLOW, Aim::Either);
         if self.is_worth_more() {
             self.trials.persevere();
         }
         if self.is_only_listing() {
             self.oracle.economise();
         }
-        self.guess_more(&mut rungs, Tier::Rich);
-        // Unrolled products are the dearest queries of all.
+        // Unrolled products are the dearest queries of all; otherwise unrolling beats many guesses.
         let is_nonlinear = rungs[0].is_nonlinear;
-        if is_nonlinear && !self.is_only_listing() {
+        let mut is_bounded = !is_nonlinear && self.unroll_to_the_end(&rungs);
+        self.guess_more(&mut rungs, Tier::Rich);
+        if !self.is_only_listing() {
             self.guess_more(&mut rungs, Tier::Nonlinear);
         }
-        if overran {
-            self.unroll_deeply(&rungs);
-        }
-        if !is_nonlinear && !self.is_only_listing() {
-            self.guess_more(&mut rungs, Tier::Nonlinear);
+        is_bounded |= is_nonlinear && self.unroll_to_the_end(&rungs);
+        if !is_bounded {
+            self.unroll_one_of(&rungs[rungs.len() - 1].plan);
+            for passes in DEEP
+                .into_iter()
+                .take(if is_nonlinear || self.is_only_listing() {
+                    1
+                } else {
+                    DEEP.len()
+                })
+            {
+                if !self.is_out_of_reach() {
+                    self.unroll(&rungs, passes, Aim::Failures);
+                }
+            }
         }
     }
 
-    fn unroll_deeply(&mut self, rungs: &[Rung]) {
+    /// Whether some depth was shown to be enough for every loop and recursion.
+    fn unroll_to_the_end(&mut self, rungs: &[Rung]) -> bool {
         let numbers = self.trials.sampler.vocabulary.numbers.iter();
         let counted = numbers
             .filter_map(|&count| u32::try_from(count + 1).ok())
             .filter(|count| (DEEP[1] + 1..=DEEPEST).contains(count));
-        let mut too_shallow = Vec::new();
-        for passes in DEEP.into_iter().chain(counted.max()) {
-            if !self.is_worth_more() || passes > DEEP[0] && self.is_only_listing() {
-                break;
-            }
-            if !rungs[0].abstracted_call
-                && is_seen_to_overrun(
-                    &self.subject,
-                    &self.trials,
-                    &Plan::by_body().unrolled(passes),
-                )
-            {
-                too_shallow.push(passes);
-            } else if !self.unroll(rungs, passes) {
-                break;
-            }
-        }
-        self.unroll_one_of(&rungs[rungs.len() - 1].plan);
-        // These can prove nothing, but may find a failure.
-        for passes in
-            too_shallow
-                .into_iter()
-                .take(if rungs[0].is_nonlinear { 1 } else { DEEP.len() })
-        {
-            if !self.is_out_of_reach() && !self.unroll(rungs, passes) {
-                break;
-            }
-        }
+        let mut depths = DEEP
+            .into_iter()
+            .chain(counted.max())
+            .take(if self.is_only_listing() {
+                1
+            } else {
+                usize::MAX
+            });
+        depths.any(|passes| self.unroll(rungs, passes, Aim::Proof))
     }
 
     /// Every goal is decided, and all that is left is to list more ways to fail.
@@ -286,34 +287,42 @@ impl Search<'_> {
         }
     }
 
-    /// Unrolls every loop and recursion, and says whether going deeper could help.
-    fn unroll(&mut self, rungs: &[Rung], passes: u32) -> bool {
-        let plans = [Plan::by_body(), rungs[0].plan.clone()].map(|plan| plan.unrolled(passes));
+    /// Unrolls every loop and recursion, and says whether that covered every run.
+    fn unroll(&mut self, rungs: &[Rung], passes: u32, aim: Aim) -> bool {
         // An induction is by contract, so it has only its loops to unroll.
-        if !self.is_worth_more()
-            || self.is_inductive() && rungs.iter().all(|rung| rung.plan.invariants.is_empty())
-        {
+        if self.is_inductive() && rungs.iter().all(|rung| rung.plan.invariants.is_empty()) {
             return false;
         }
-        let mut overran = false;
-        for plan in plans
-            .into_iter()
-            .take(if rungs[0].abstracted_call { 2 } else { 1 })
-        {
-            let plan = Plan {
-                unroll_recursion: !self.is_inductive(),
-                ..plan
-            };
-            if let Ok(mut translation) = self.subject.translate(&plan, None) {
-                let paid = pays_debts(&mut self.oracle, &mut translation);
-                self.sweep(&mut translation, paid == Some(true));
-                overran |= paid == Some(false);
-                if paid == Some(true) || !self.is_worth_more() {
-                    break;
+        let plans = [Plan::by_body(), rungs[0].plan.clone()].map(|plan| Plan {
+            unroll_recursion: !self.is_inductive(),
+            ..plan.unrolled(passes)
+        });
+        let count = if rungs[0].abstracted_call && aim != Aim::Failures {
+            2
+        } else {
+            1
+        };
+        for (index, plan) in plans.into_iter().take(count).enumerate() {
+            if !self.is_worth_more() {
+                break;
+            }
+            let may_suffice =
+                aim != Aim::Failures && !is_seen_to_overrun(&self.subject, &self.trials, &plan);
+            let finds_failures = aim != Aim::Proof && index == 0;
+            if (may_suffice || finds_failures)
+                && let Ok(mut translation) = self.subject.translate(&plan, None)
+            {
+                let paid =
+                    may_suffice && pays_debts(&mut self.oracle, &mut translation) == Some(true);
+                if paid || finds_failures {
+                    self.sweep(&mut translation, paid);
+                }
+                if paid {
+                    return index == 0;
                 }
             }
         }
-        overran
+        false
     }
 
     /// A bounded loop beside an unbounded one: the first is unrolled, and the rest keep invariants.
@@ -395,11 +404,13 @@ impl Search<'_> {
         {
             return;
         }
-        let Some(plan) = self.attempts.last().map(|attempt| attempt.plan.clone()) else {
+        let mut plans = self.attempts.iter().map(|attempt| &attempt.plan);
+        let Some(plan) = plans.rfind(|plan| plan.unroll.is_none()).cloned() else {
             return;
         };
         let prover = self.subject.prover;
         let mut oracle = Oracle::new(prover.solver, prover.options.rlimit, Budget::EXTRA);
+        oracle.economise();
         self.trials.sample(ALL_SAMPLES);
         let inference = infer(
             &self.subject,
@@ -412,12 +423,9 @@ impl Search<'_> {
             },
         );
         if let Ok(Some(Inference {
-            mut translation,
-            facts,
-            ..
+            translation, facts, ..
         })) = inference
             && !facts.is_empty()
-            && (plan.unroll.is_none() || pays_debts(&mut oracle, &mut translation) == Some(true))
         {
             self.subject.facts = facts;
             self.ledger

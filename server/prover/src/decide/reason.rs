@@ -123,9 +123,10 @@ impl Search<'_> {
                     "{doubt}, but only in a run too long or too deep to replay; bound the input with `requires`"
                 ),
             ),
-            Obstacle::Spurious if !self.met.looping.is_empty() => {
-                inconclusive(Reason::NeedsInvariant, self.ask_for_invariant(&doubt))
-            }
+            Obstacle::Spurious if !self.met.looping.is_empty() => inconclusive(
+                Reason::NeedsInvariant,
+                self.ask_for_invariant(target, &doubt),
+            ),
             Obstacle::Spurious if self.uses_floats() => inconclusive(
                 Reason::Unsupported,
                 format!("{doubt}: the values of floats are not modelled"),
@@ -158,7 +159,7 @@ impl Search<'_> {
     }
 
     pub(super) fn why_no_return(&self) -> Verdict {
-        if self.is_ruled_out(Target::Returns) || self.trials.has_failed() {
+        if self.is_ruled_out(Target::Returns) {
             let detail = match self.trials.admitted.is_empty()
                 && !self.subject.function().requires.is_empty()
             {
@@ -250,9 +251,12 @@ impl Search<'_> {
         }
     }
 
-    fn ask_for_invariant(&self, doubt: &str) -> String {
+    fn ask_for_invariant(&self, target: Target, doubt: &str) -> String {
         let (program, function) = (self.subject.prover.program, self.subject.function());
         let mut detail = format!("{doubt}, for all that is known of the loops.");
+        if self.ledger.nothing_small.contains(&target) {
+            detail += " No small input does that; a large one might, after more passes than can be replayed.";
+        }
         for facts in &self.loops {
             let ExprKind::Loop(cycle) = &function.expr(ExprId(facts.site.expr)).kind else {
                 continue;

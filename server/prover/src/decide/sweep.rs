@@ -37,13 +37,7 @@ impl Search<'_> {
             .standings
             .iter()
             .filter(|(_, standing)| matches!(standing, Standing::Open(_)));
-        // Only a proof needs a returning input, and of a function that fails only its calls can have one.
-        let has_calls = self
-            .ledger
-            .standings
-            .keys()
-            .any(|target| matches!(target, Target::Precondition(..)));
-        let has_failed = self.trials.has_failed() && !has_calls;
+        let has_failed = self.trials.has_failed();
         open.map(|(&target, _)| target)
             .filter(|&target| {
                 self.is_wanted(target, false) && !(has_failed && target == Target::Returns)

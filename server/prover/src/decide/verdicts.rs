@@ -132,7 +132,10 @@ impl Search<'_> {
         if let Some(refusal) = reason::generic_refusal(self.subject.function()) {
             return refusal;
         }
-        if self.trials.hit(Target::Returns).is_none() {
+        // A caller that goes on to fail has still made its calls.
+        let is_of_calls = matches!(targets, [Target::Precondition(..)]);
+        if self.trials.hit(Target::Returns).is_none() && !(is_of_calls && self.trials.has_failed())
+        {
             return self.why_no_return();
         }
         let enumerated = targets

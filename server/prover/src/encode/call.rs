@@ -140,7 +140,7 @@ impl<'a> Encoder<'a> {
         }
         let trusted = lemma.is_some() && (inductive || depth >= self.plan.contract_depth);
         match unrolling {
-            _ if too_deep || trusted || heavy && (self.is_opaque)(callee) => {}
+            _ if too_deep || trusted || heavy && (self.opaque_name)(callee).is_some() => {}
             _ if nesting == 0 => {
                 return Treatment::Body {
                     total: lemma.is_some(),
@@ -193,7 +193,7 @@ impl<'a> Encoder<'a> {
         lemma: Option<Vec<Hint>>,
     ) -> Flow<Sym> {
         self.requires(frame)?;
-        if lemma.is_none() && self.is_pure(frame.id) && (self.is_opaque)(frame.id) {
+        if lemma.is_none() && self.is_pure(frame.id) && (self.opaque_name)(frame.id).is_some() {
             let origin = self.call_origin(frame, "fails", args);
             let fails = self.store.unknown_term(&origin, Sort::Bool);
             self.only_if(frame, fails, |this, frame| {
@@ -218,12 +218,10 @@ impl<'a> Encoder<'a> {
 
     fn call_origin(&mut self, frame: &Frame<'a>, aspect: &str, args: &[Sym]) -> Origin {
         let (function, key) = (frame.function, self.graph.unit(frame.id).key);
+        let name = (self.opaque_name)(frame.id)
+            .unwrap_or_else(|| format!("{} {}", hex::encode(key), function.symbol));
         match self.is_pure(frame.id) {
-            true => Origin::of(
-                &format!("{aspect} {} {}", hex::encode(key), function.symbol),
-                &function.name,
-                args,
-            ),
+            true => Origin::of(&format!("{aspect} {name}"), &function.name, args),
             false => self.store.new_origin(&function.name),
         }
     }

@@ -54,8 +54,8 @@ pub struct Encoder<'a> {
     pub store: &'a mut Store,
     /// Record the state at every pass of an unrolled loop.
     pub tracing: bool,
-    /// A large callee for which this holds is an unknown function, and so is whether it fails.
-    pub is_opaque: &'a dyn Fn(FuncId) -> bool,
+    /// A large callee that has a name here is an unknown function of that name, and so is whether it fails.
+    pub opaque_name: &'a dyn Fn(FuncId) -> Option<String>,
     /// A further `requires` of the function that is being translated.
     condition: Option<Hint>,
     stack: Vec<FuncId>,
@@ -151,7 +151,7 @@ impl<'a> Encoder<'a> {
             lemmas,
             store,
             tracing: false,
-            is_opaque: &|_| false,
+            opaque_name: &|_| None,
             condition: None,
             stack: Vec::new(),
             path: Vec::new(),

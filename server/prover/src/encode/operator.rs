@@ -37,9 +37,8 @@ impl<'a> Encoder<'a> {
         operands: [Sym; 2],
     ) -> Flow<Term> {
         match (ty, &operands) {
-            (Ty::Scalar(Scalar::F32 | Scalar::F64), _) => {
-                let compares = frame.function.expr(site).ty == Ty::Scalar(Scalar::Bool);
-                Ok(self.float_operation(&format!("{op:?}{ty:?}"), &operands, compares))
+            (Ty::Scalar(Scalar::F32 | Scalar::F64), &[Sym::Scalar(a), Sym::Scalar(b)]) => {
+                Ok(self.float(op, ty, a, b))
             }
             (Ty::Scalar(Scalar::Int(ty)), &[Sym::Scalar(a), Sym::Scalar(b)]) => {
                 self.integer(frame, site, op, ty, [a, b])
@@ -97,6 +96,28 @@ impl<'a> Encoder<'a> {
     ) -> Flow<Term> {
         let fits = self.terms().within(value, ty.min(), ty.max());
         self.check(frame, site, cause, fits).map(|()| value)
+    }
+
+    /// Only rewrites that are exact for NaN too.
+    fn float(&mut self, op: BinaryOp, ty: Ty, a: Term, b: Term) -> Term {
+        use BinaryOp::*;
+        let (name, operands) = match op {
+            Gt => (Lt, [b, a]),
+            Ge => (Le, [b, a]),
+            Eq | Ne => (Eq, [a.min(b), a.max(b)]),
+            Add | Mul => (op, [a.min(b), a.max(b)]),
+            _ => (op, [a, b]),
+        };
+        let value = self.float_operation(
+            &format!("{name:?}{ty:?}"),
+            &operands.map(Sym::Scalar),
+            matches!(name, Lt | Le | Eq),
+        );
+        if op == Ne {
+            self.terms().not(value)
+        } else {
+            value
+        }
     }
 
     /// Floats never fail, and all that is known of an operation is that it is a function.

@@ -59,7 +59,16 @@ pub fn infer(
     base: &Plan,
     ambition: Ambition,
 ) -> Result<Option<Inference>, Untranslatable> {
-    let bare = subject.translate(base, ambition.facts.then_some(&[]))?;
+    // Invariants narrow the unknowns, and a guess would then seem to follow from their types.
+    let unhinted = base
+        .invariants
+        .keys()
+        .map(|name| (name.clone(), Invariants::default()));
+    let unhinted = Plan {
+        invariants: unhinted.collect(),
+        ..base.clone()
+    };
+    let bare = subject.translate(&unhinted, ambition.facts.then_some(&[]))?;
     let mut houdini = Houdini {
         subject,
         base,

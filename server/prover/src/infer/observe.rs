@@ -69,11 +69,12 @@ pub fn is_seen_to_overrun(subject: &Subject<'_>, trials: &Trials<'_>, plan: &Pla
     inputs.into_iter().rev().take(LARGEST_RUNS).any(|input| {
         let mut store = Store::default();
         let params = constants(subject, &mut store, input);
+        let lemmas = |callee| subject.lemma(callee);
         let run = Encoder::new(
             subject.prover.program,
             subject.prover.graph,
             &plan,
-            &|_| None,
+            &lemmas,
             &mut store,
         )
         .run(subject.id, params, None, None);

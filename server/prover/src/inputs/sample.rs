@@ -275,7 +275,7 @@ impl<'a> Sampler<'a> {
 
     fn length(&mut self, mood: Mood) -> usize {
         match mood {
-            Mood::Near(number) => number.clamp(0, 40) as usize,
+            Mood::Near(number) => number.clamp(0, 70) as usize,
             Mood::Mixed if self.below(3) == 0 => self.constant().clamp(0, LONGEST_SAMPLE) as usize,
             _ => self.below(9),
         }

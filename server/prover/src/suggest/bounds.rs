@@ -78,9 +78,11 @@ impl Examples<'_> {
                     && self.holds(&mut basin, &[wall], 1)
             });
             if rising.len() == before {
-                // Each could go on, but only at the cost of another.
+                // Each could go on, but only at the cost of another. One step more is not worth being lopsided.
                 let first = rising.remove(0);
-                self.raise(&mut basin, &[first]);
+                if self.holds(&mut basin, &[first], 4) {
+                    self.raise(&mut basin, &[first]);
+                }
             }
         }
         let mut atoms = basin.condition.0;

@@ -218,7 +218,7 @@ impl Pool {
         let mut worker = match worker {
             Some(worker) => worker,
             None => {
-                let worker = Worker::spawn(&solver, self.0.config.memory_mib, &limits)?;
+                let worker = Worker::spawn(&solver.path, self.0.config.memory_mib, &limits)?;
                 self.0.spawned.fetch_add(1, Relaxed);
                 worker
             }

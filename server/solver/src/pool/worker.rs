@@ -1,11 +1,11 @@
 //! The conversation with one Z3 process.
 
+use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 use super::reply::{self, Status};
 use super::{Answer, Query};
-use crate::locate::Identity;
 use crate::process::{self, Limits, Process, Until, Watch};
 
 /// Between queries it stands in one empty scope.
@@ -38,16 +38,12 @@ const EXCHANGES_IN_A_LIFE: u64 = 50_000;
 
 impl Worker {
     pub(super) fn spawn(
-        z3: &Identity,
+        z3: &Path,
         memory_mib: u64,
         limits: &Limits,
     ) -> Result<Self, process::Error> {
-        let mut command = Command::new(&z3.path);
+        let mut command = Command::new(z3);
         command.arg("-in").arg(format!("-memory:{memory_mib}"));
-        // This release's Diophantine solver can run for seconds without using up its budget.
-        if z3.version.contains("4.16.") {
-            command.arg("lp.dio=false");
-        }
         let process = Process::spawn(command, limits)?;
         Ok(Self {
             process,
