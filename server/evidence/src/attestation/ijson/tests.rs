@@ -110,10 +110,29 @@ fn every_short_sequence_of_fragments_agrees_with_independent_libraries() {
     }
 }
 
-/// A fuzz target: `cargo bolero test -p semaprax-evidence attestation::ijson::tests::fuzz`.
+/// Random bytes seldom get past the first one, so this edits a document that uses every rule.
+/// `BOLERO_RANDOM_ITERATIONS` makes it run longer, and `cargo bolero test` guides it by coverage.
 #[test]
 fn fuzz() {
+    const SEED: &str = r#"{"a":[0,-0,1.5e-7,1E21,9007199254740992,4.9e-324,true,null,[],{}],"b":{"\u0061":"\ud83e\udd80\n\/\u001f","🦀":"\ufdcf","Ａ":"é\\"}}"#;
+    const ALPHABET: &[u8] = br#"{}[],:"\u0123456789abdefE+-. "#;
     bolero::check!()
-        .with_iterations(1000)
-        .for_each(agrees_with_independent_libraries);
+        .with_type::<(u8, [(u8, u8, u8); 4])>()
+        .for_each(|&(count, edits)| {
+            let mut text = SEED.as_bytes().to_vec();
+            for &(way, at, byte) in &edits[..=usize::from(count) % edits.len()] {
+                let (at, likely) = (
+                    usize::from(at) % text.len(),
+                    ALPHABET[usize::from(byte) % ALPHABET.len()],
+                );
+                match way % 5 {
+                    0 => text[at] = byte,
+                    1 => text[at] = likely,
+                    2 => text.insert(at, likely),
+                    3 => drop(text.drain(at..=at)),
+                    _ => drop(text.splice(at..at, SEED.bytes().skip(byte.into()).take(12))),
+                }
+            }
+            agrees_with_independent_libraries(&text);
+        });
 }
