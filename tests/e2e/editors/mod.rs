@@ -5,6 +5,7 @@ mod features;
 mod lifecycle;
 mod positions;
 mod projects;
+mod real;
 
 use serde_json::Value;
 
