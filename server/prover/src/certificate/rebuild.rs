@@ -193,7 +193,9 @@ impl Builder<'_> {
                 self.lemmas,
                 &mut self.store,
             );
-            let unknowns = params.take().map_or_else(|| encoder.parameters(id), Ok);
+            let unknowns = params
+                .take()
+                .map_or_else(|| encoder.parameters(id, None), Ok);
             let encoding = unknowns.and_then(|unknowns| encoder.run(id, unknowns, None, None));
             let encoding = encoding.map_err(|why| BadHints(format!("`{name}`: {why}")))?;
             self.doubts.extend(encoding.effects.debts.values());

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use semaprax_lang::hir::{BinaryOp, ExprId, FuncId, FunctionKind, Scalar, Ty};
 use semaprax_lang::interp::Cause;
 
-use super::{Debt, Effects, Encoder, Flow, Frame, Halt, HazardKind, Origin, Part, Sym};
+use super::{Debt, Effects, Encoder, Flow, Frame, Halt, HazardKind, Origin, Part, RESULT, Sym};
 use crate::hint::Hint;
 use crate::plan::DEEPEST;
 use crate::term::{Sort, Term};
@@ -233,9 +233,9 @@ impl<'a> Encoder<'a> {
         if let Ty::Scalar(Scalar::Int(ty)) = function.return_ty
             && !unit.recursive
         {
-            let low = result_bound(facts, BinaryOp::Ge).map_or(ty.min(), |low| low.max(ty.min()));
-            let high =
-                result_bound(facts, BinaryOp::Le).map_or(ty.max(), |high| high.min(ty.max()));
+            let bound = |side| facts.iter().find_map(|fact| fact.bound(RESULT, side));
+            let low = bound(BinaryOp::Ge).map_or(ty.min(), |low| low.max(ty.min()));
+            let high = bound(BinaryOp::Le).map_or(ty.max(), |high| high.min(ty.max()));
             return Ok(Sym::Scalar(self.store.unknown_int(&origin, low, high)));
         }
         let result = self
@@ -287,14 +287,4 @@ impl<'a> Encoder<'a> {
         frame.effects.hazards.truncate(before);
         outcome
     }
-}
-
-fn result_bound(facts: &[Hint], side: BinaryOp) -> Option<i128> {
-    facts.iter().find_map(|fact| match fact {
-        Hint::Binary(op, operands) if *op == side => match &**operands {
-            [Hint::Place(place), Hint::Int(bound)] if &**place == super::RESULT => Some(*bound),
-            _ => None,
-        },
-        _ => None,
-    })
 }

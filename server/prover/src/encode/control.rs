@@ -1,6 +1,6 @@
 //! Branches: each side runs on its own path, and the paths are joined again.
 
-use semaprax_lang::hir::{Arm, ExprId, LocalId, Pattern, Ty};
+use semaprax_lang::hir::{Arm, BinaryOp, ExprId, ExprKind, Literal, LocalId, Pattern, Ty};
 
 use super::{Encoder, Flow, Frame, Halt, ILL_TYPED, Sym};
 use crate::term::Term;
@@ -65,12 +65,59 @@ impl<'a> Encoder<'a> {
         sides: [Option<ExprId>; 2],
         ty: Ty,
     ) -> Flow<Sym> {
-        let condition = self.scalar(frame, condition)?;
-        self.either(frame, condition, |this, frame, taken| {
+        let truth = self.scalar(frame, condition)?;
+        self.either(frame, truth, |this, frame, taken| {
+            let original = this.sharpen(frame, condition, taken);
             let value =
-                sides[usize::from(!taken)].map_or(Ok(Sym::Unit), |side| this.eval(frame, side))?;
-            Ok(if ty == Ty::Unit { Sym::Unit } else { value })
+                sides[usize::from(!taken)].map_or(Ok(Sym::Unit), |side| this.eval(frame, side));
+            if let Some((local, value)) = original {
+                frame.fixed[local.index()] = Some(value);
+            }
+            value.map(|value| if ty == Ty::Unit { Sym::Unit } else { value })
         })
+    }
+
+    /// On one side of `n <= 1`, gives `n` a term of the same value and a narrower range, so that
+    /// unrolled recursion is settled by ranges. Gives back what to restore afterwards.
+    fn sharpen(
+        &mut self,
+        frame: &mut Frame<'a>,
+        condition: ExprId,
+        taken: bool,
+    ) -> Option<(LocalId, Sym)> {
+        let kind = |id| &frame.function.expr(id).kind;
+        let &ExprKind::Binary(op, left, right) = kind(condition) else {
+            return None;
+        };
+        let (&ExprKind::Local(local), &ExprKind::Literal(Literal::Int(number))) =
+            (kind(left), kind(right))
+        else {
+            return None;
+        };
+        let is_wanted = self.plan.unroll_recursion && self.graph.unit(frame.id).recursive;
+        let value = frame.fixed[local.index()]
+            .as_ref()
+            .filter(|_| is_wanted)?
+            .as_scalar()?;
+        let is_least = self
+            .terms()
+            .range(value)
+            .bounds()
+            .is_some_and(|(low, _)| low == number);
+        let sharper = match (op, taken) {
+            (BinaryOp::Le, false) | (BinaryOp::Gt, true) => {
+                self.terms().at_least(value, number + 1)
+            }
+            (BinaryOp::Lt, false) | (BinaryOp::Ge, true) => self.terms().at_least(value, number),
+            (BinaryOp::Eq, false) | (BinaryOp::Ne, true) if is_least => {
+                self.terms().at_least(value, number + 1)
+            }
+            _ => return None,
+        };
+        Some((
+            local,
+            frame.fixed[local.index()].replace(Sym::Scalar(sharper))?,
+        ))
     }
 
     pub(super) fn short_circuit(

@@ -22,7 +22,9 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use semaprax_lang::hir::{ExprId, FuncId, Function, LocalId, Program, Scalar, Ty};
+use semaprax_lang::hir::{
+    BinaryOp, Expr, ExprId, ExprKind, FuncId, Function, LocalId, Program, Scalar, Ty,
+};
 use semaprax_lang::interp::Cause;
 
 pub use call::LIGHT;
@@ -166,24 +168,43 @@ impl<'a> Encoder<'a> {
         id: FuncId,
         condition: Option<&Hint>,
     ) -> Result<Encoding, Untranslatable> {
-        let params = self.parameters(id)?;
+        let params = self.parameters(id, condition)?;
         self.run(id, params, condition, None)
     }
 
-    /// Unknowns for every admitted input.
-    pub fn parameters(&mut self, id: FuncId) -> Result<Vec<Sym>, Untranslatable> {
-        // Unrolled arithmetic is hard for a solver, and easy for ranges that start from `requires`.
-        let domain = (!self.graph.unit(id).straight).then(|| Domain::of(self.program, id));
-        let params = self.program.function(id).params().iter().enumerate();
-        let unknowns = params.map(|(index, param)| match (param.ty, &domain) {
-            (Ty::Scalar(Scalar::Int(ty)), Some(domain)) => {
-                let (low, high) = Some(domain.range(&[index], ty))
-                    .filter(|(low, high)| low < high)
-                    .unwrap_or((ty.min(), ty.max()));
-                let origin = self.store.new_origin(&param.name);
-                Ok(Sym::Scalar(self.store.unknown_int(&origin, low, high)))
-            }
-            _ => self.store.fresh(self.program, param.ty, &param.name),
+    /// Unknowns for every admitted input that meets `condition`.
+    pub fn parameters(
+        &mut self,
+        id: FuncId,
+        condition: Option<&Hint>,
+    ) -> Result<Vec<Sym>, Untranslatable> {
+        let function = self.program.function(id);
+        // Division and unrolled arithmetic are hard for a solver, and easier in the ranges that `requires` gives.
+        let divides = |expr: &Expr| {
+            matches!(
+                expr.kind,
+                ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, ..)
+            )
+        };
+        let is_hard = !self.graph.unit(id).straight || function.exprs.iter().any(divides);
+        let domain = is_hard.then(|| Domain::of(self.program, id));
+        let unknowns = function.params().iter().enumerate().map(|(index, param)| {
+            let (Ty::Scalar(Scalar::Int(ty)), Some(domain)) = (param.ty, &domain) else {
+                return self.store.fresh(self.program, param.ty, &param.name);
+            };
+            let (low, high) = domain.range(&[index], ty);
+            let bound = |side| condition.and_then(|condition| condition.bound(&param.name, side));
+            let range = (
+                bound(BinaryOp::Ge).map_or(low, |bound| bound.max(low)),
+                bound(BinaryOp::Le).map_or(high, |bound| bound.min(high)),
+            );
+            let (low, high) = if range.0 < range.1 {
+                range
+            } else {
+                (ty.min(), ty.max())
+            };
+            let origin = self.store.new_origin(&param.name);
+            Ok(Sym::Scalar(self.store.unknown_int(&origin, low, high)))
         });
         unknowns.collect()
     }

@@ -42,6 +42,21 @@ impl Hint {
         self == part || self.operands().iter().any(|operand| operand.contains(part))
     }
 
+    /// The number in a conjunct `place side number`.
+    pub fn bound(&self, place: &str, side: BinaryOp) -> Option<i128> {
+        match (self, self.operands()) {
+            (Self::Binary(BinaryOp::And, _), conjuncts) => conjuncts
+                .iter()
+                .find_map(|conjunct| conjunct.bound(place, side)),
+            (Self::Binary(op, _), [Self::Place(name), Self::Int(bound)])
+                if *op == side && &**name == place =>
+            {
+                Some(*bound)
+            }
+            _ => None,
+        }
+    }
+
     pub fn size(&self) -> usize {
         1 + self.operands().iter().map(Self::size).sum::<usize>()
     }

@@ -1,6 +1,6 @@
 //! Runs inputs under a budget, and keeps the best one for each event.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use semaprax_lang::hir::{FuncId, Program};
 use semaprax_lang::interp::{Host, Machine, Observation, Stop};
@@ -236,6 +236,20 @@ impl<'a> Trials<'a> {
 
     /// Shrinks the input of each failure and false clause.
     pub fn polish(&mut self) {
+        let mut polished = BTreeSet::from([Event::at(Target::Returns)]);
+        while let Some((&event, input)) = self
+            .found
+            .iter()
+            .find(|(event, _)| !polished.contains(event))
+        {
+            polished.insert(event);
+            let smaller = self.smaller(event, input.clone());
+            self.found.insert(event, smaller);
+        }
+    }
+
+    /// Inputs on the way often fail somewhere else, and are kept for that.
+    fn smaller(&mut self, event: Event, input: Input) -> Input {
         let types: Vec<_> = self
             .program
             .function(self.id)
@@ -243,32 +257,22 @@ impl<'a> Trials<'a> {
             .iter()
             .map(|param| param.ty)
             .collect();
-        for (event, input) in std::mem::take(&mut self.found) {
-            let cost = self
-                .costly
-                .iter()
-                .find(|(earlier, ..)| *earlier == input)
-                .map_or(steps::SAMPLE, |(_, budget, _)| *budget);
-            let mut steps_left = if event.target == Target::Returns {
-                0
-            } else {
-                (SHRINKING_STEPS + 4 * cost).min(self.steps_left)
-            };
-            let allowed = steps_left;
-            let smaller = shrink(self.program, &types, input, |input| {
-                let mut machine = machine(self.program, cost.min(steps_left));
-                let observation = if steps_left == 0 {
-                    None
-                } else {
-                    self.observe(&mut machine, input)
-                };
-                steps_left = steps_left.saturating_sub(machine.steps_used() + 1);
-                observation.is_some_and(|observation| {
-                    Event::all_in(self.program, &observation).contains(&event)
-                })
+        let costly = self.costly.iter().find(|(earlier, ..)| *earlier == input);
+        let cost = costly.map_or(steps::SAMPLE, |(_, budget, _)| *budget);
+        let floor = self.steps_left.saturating_sub(SHRINKING_STEPS + 4 * cost);
+        shrink(self.program, &types, input, |input| {
+            let mut machine = machine(self.program, cost.min(self.steps_left - floor));
+            let observation = (self.steps_left > floor)
+                .then(|| self.observe(&mut machine, input))
+                .flatten();
+            self.steps_left = floor.max(self.steps_left.saturating_sub(machine.steps_used() + 1));
+            let events = observation.map_or(Vec::new(), |observation| {
+                Event::all_in(self.program, &observation)
             });
-            self.steps_left -= allowed - steps_left;
-            self.found.insert(event, smaller);
-        }
+            for &seen in &events {
+                self.found.entry(seen).or_insert_with(|| input.to_vec());
+            }
+            events.contains(&event)
+        })
     }
 }

@@ -2,7 +2,7 @@
 
 use semaprax_lang::hir::BinaryOp;
 
-use super::{Arith, Node, Sort, Term, Terms};
+use super::{Arith, Node, Range, Sort, Term, Terms};
 
 impl Arith {
     pub fn of(op: BinaryOp) -> Option<Self> {
@@ -153,6 +153,22 @@ impl Terms {
     pub fn within(&mut self, a: Term, low: i128, high: i128) -> Term {
         let (low, high) = (self.int(low), self.int(high));
         self.between(low, a, high)
+    }
+
+    /// The larger of `a` and `floor`.
+    pub fn at_least(&mut self, a: Term, floor: i128) -> Term {
+        match self.range(a).bounds() {
+            Some((_, high)) if high <= floor => self.int(floor),
+            Some((low, high)) if low < floor => {
+                let bound = self.int(floor);
+                let is_above = self.le(bound, a);
+                self.intern(
+                    Node::Ite([is_above, a, bound]),
+                    Sort::Int(Range::new(floor, high)),
+                )
+            }
+            _ => a,
+        }
     }
 
     pub fn not(&mut self, a: Term) -> Term {
