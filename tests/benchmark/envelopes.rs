@@ -8,20 +8,25 @@ use serde_json::json;
 
 use crate::measure::{Row, medians, time};
 
+/// The peer takes at most 1,024 files at once.
+const ENVELOPES: usize = 1_000;
+
 pub fn rows() -> Vec<Row> {
     vec![
-        row("2,000 HMAC", 2_000, Keys::hmac),
-        row("500 Lamport", 500, |sandbox| Keys::lamport(sandbox, 500)),
+        row("HMAC", Keys::hmac),
+        row("Lamport", |sandbox| Keys::lamport(sandbox, ENVELOPES)),
     ]
 }
 
-fn row(name: &str, count: usize, keys: fn(&Sandbox) -> Keys) -> Row {
+fn row(name: &str, keys: fn(&Sandbox) -> Keys) -> Row {
     let reference = Reference::find().expect("tests/requirements.txt is installed");
     let sandbox = Sandbox::new();
     let keys = keys(&sandbox);
     sandbox.write("linear.spx", programs::linear(1));
     let mut issuer = sandbox.stdio(&["--attest-config", &keys.config]);
-    let files: Vec<_> = (0..count).map(|number| format!("{number}.json")).collect();
+    let files: Vec<_> = (0..ENVELOPES)
+        .map(|number| format!("{number}.json"))
+        .collect();
     for file in &files {
         sandbox.write(
             file,
@@ -36,7 +41,7 @@ fn row(name: &str, count: usize, keys: fn(&Sandbox) -> Keys) -> Row {
         .args(&keys.flags)
         .args(&files);
     let mut theirs = reference.command(&sandbox);
-    theirs.args(&keys.reference_flags).args(&files);
+    theirs.args(&keys.reference_flags).arg("*.json");
     let verify = |command: &mut Command| {
         time(|| {
             assert_eq!(
@@ -45,13 +50,13 @@ fn row(name: &str, count: usize, keys: fn(&Sandbox) -> Keys) -> Row {
                     .stdout
                     .matches("\"VALID\"")
                     .count(),
-                count
+                ENVELOPES
             )
         })
     };
     let [ours, theirs] = medians(5, |_| [verify(&mut ours), verify(&mut theirs)]);
     Row::faster(
-        &format!("`attestation verify`, {name} envelopes"),
+        &format!("`attestation verify`, 1,000 {name} envelopes"),
         ours,
         ("causal-continuity-engine 0.1.6", theirs),
         20.0,

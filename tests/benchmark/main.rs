@@ -1,6 +1,7 @@
 //! Measures the product beside its peers, and prints a Markdown table. `run` starts it.
 
 mod checking;
+mod editor;
 mod envelopes;
 mod measure;
 mod peers;
@@ -18,6 +19,7 @@ const PARTS: &[Part] = &[
     ("warm", checking::warm),
     ("scale", checking::scale),
     ("envelopes", envelopes::rows),
+    ("editor", editor::rows),
     ("soak", soak::rows),
 ];
 

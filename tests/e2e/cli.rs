@@ -362,9 +362,14 @@ fn each_setting_has_its_own_daemon_until_it_is_stopped() {
 
 #[test]
 fn a_daemon_that_cannot_start_says_why() {
-    let run = Sandbox::new()
-        .with_env("SEMAPRAX_WORKERS", "many")
-        .client(&["status"])
-        .exits(2);
-    assert!(run.stderr.contains("invalid value 'many'"), "{run:?}");
+    for (variable, value) in [
+        ("SEMAPRAX_WORKERS", "many"),
+        ("SEMAPRAX_ATTEST_CONFIG", "absent.toml"),
+    ] {
+        let run = Sandbox::new()
+            .with_env(variable, value)
+            .client(&["status"])
+            .exits(2);
+        assert!(run.stderr.contains(value), "{run:?}");
+    }
 }

@@ -68,10 +68,7 @@ fn main() -> ExitCode {
     start_logging();
     let outcome = match command {
         Command::Serve(args) => serve(args),
-        Command::Lsp { settings, .. } => server::run(&settings, async |server| {
-            let dialect = |outbox| lsp::Session::new(server.engine.clone(), outbox);
-            server.serve_stdio(Framing::ContentLength, dialect).await
-        }),
+        Command::Lsp { settings, .. } => serve_lsp(&settings),
         Command::Provision => provision(),
         Command::Keygen(args) => keygen::run(args),
         Command::Completions { shell } => {
@@ -107,9 +104,18 @@ fn start_logging() {
         .init();
 }
 
+fn serve_lsp(settings: &Settings) -> anyhow::Result<ExitCode> {
+    server::run(settings.engine()?, async |server| {
+        let dialect = |outbox| lsp::Session::new(server.engine.clone(), outbox);
+        server.serve_stdio(Framing::ContentLength, dialect).await
+    })
+}
+
 fn serve(args: ServeArgs) -> anyhow::Result<ExitCode> {
+    // Before listening, so that no client connects to a daemon whose settings are wrong.
+    let engine = args.settings.engine()?;
     if args.stdio {
-        return server::run(&args.settings, async |server| {
+        return server::run(engine, async |server| {
             server.serve_stdio(Framing::Lines, |_| rpc::Plain).await
         });
     }
@@ -126,7 +132,7 @@ fn serve(args: ServeArgs) -> anyhow::Result<ExitCode> {
             .exit(),
     };
     let idle_exit = args.idle_exit.map(Duration::from_secs);
-    server::run(&args.settings, async |server| {
+    server::run(engine, async |server| {
         socket::serve(server, listener, access, idle_exit).await?;
         Ok(ExitCode::SUCCESS)
     })

@@ -12,7 +12,6 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use crate::methods::Methods;
 use crate::rpc::{Connection, Dialect, Lifecycle, Outbox, Stack};
-use crate::settings::Settings;
 use crate::{limits, rpc};
 
 pub struct Server {
@@ -26,7 +25,7 @@ const SIGNAL_GRACE: Duration = Duration::from_millis(50);
 
 /// Runs `transport` until it has served its last client.
 pub fn run(
-    settings: &Settings,
+    engine: Engine,
     transport: impl AsyncFnOnce(&Server) -> anyhow::Result<ExitCode>,
 ) -> anyhow::Result<ExitCode> {
     let runtime = tokio::runtime::Builder::new_multi_thread()
@@ -43,7 +42,7 @@ pub fn run(
         ];
         // Once it is caught, a store that outgrows `ulimit -f` is only full, and kills nothing.
         drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);
-        let (engine, lifecycle) = (settings.engine()?, Lifecycle::default());
+        let lifecycle = Lifecycle::default();
         let methods = Methods::new(engine.clone(), lifecycle.draining.clone());
         let stack = rpc::stack(methods.into_rpc().into());
         tokio::spawn(wind_down(signals, lifecycle.clone()));
