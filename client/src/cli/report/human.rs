@@ -1,6 +1,6 @@
 //! The report for a terminal: what matters in full, the rest a line a function, then a summary.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fmt::{self, Write};
 
 use semaprax_protocol::{
