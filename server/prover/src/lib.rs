@@ -48,7 +48,8 @@ pub type Reports<'a> = &'a (dyn Fn(FuncId) -> Option<&'a FunctionReport> + Sync)
 pub struct Options {
     /// The budget of one query, in the solver's resource units.
     pub rlimit: u64,
-    /// Try every input where the solver gives up and few are admitted.
+    /// Let sampled inputs refute, and try every input where the solver gives up and few are admitted.
+    /// Off, each verdict rests on the solver, so that a fault in the translation cannot hide.
     pub enumerate: bool,
     /// Look for a `requires` clause that removes a function's failures.
     pub suggest: bool,

@@ -33,7 +33,7 @@ impl Writer {
             ty: function.returns,
             assignable: false,
         });
-        for _ in 0..self.pick(&[0, 1, 1, 2, 2]) {
+        for _ in 0..self.pick(&[0, 1, 1, 2, 2, 3]) {
             let fitted = if self.one_in(5) {
                 None
             } else {
@@ -60,7 +60,7 @@ impl Writer {
         all.dedup();
         let error = i128::from(self.one_in(3));
         let literal = |number: i128| int_literal(number.clamp(int.min(), int.max()), int);
-        Some(match self.below(7) {
+        Some(match self.below(10) {
             0 | 1 => format!("{term} >= {}", literal(all[0] + error)),
             2 | 3 => format!("{term} <= {}", literal(all[all.len() - 1] - error)),
             4 => format!("{term} != {}", literal(seen + 1 - error)),
@@ -69,10 +69,16 @@ impl Writer {
                 .fold("false".to_owned(), |clause, &number| {
                     format!("{clause} || {term} == {}", literal(number))
                 }),
-            _ => format!(
+            5 | 6 => format!(
                 "!({}) || {term} == {}",
                 is_input(function, run)?,
                 literal(seen + error)
+            ),
+            // False, but true to a prover that overlooks this input or computes anything else for it.
+            _ => format!(
+                "!({}) || {term} != {}",
+                is_input(function, run)?,
+                literal(seen)
             ),
         })
     }

@@ -152,7 +152,7 @@ impl Writer {
         Some(self.template(form, depth))
     }
 
-    fn arithmetic(&mut self, int: IntTy, depth: usize) -> String {
+    pub fn arithmetic(&mut self, int: IntTy, depth: usize) -> String {
         let op = self.pick(&["+", "+", "+", "-", "-", "*", "*", "/", "/", "%", "%"]);
         let left = self.expr(Type::Int(int), depth);
         let right = match self.number(int) {

@@ -223,7 +223,8 @@ impl Writer {
         self.variables.clear();
         self.returns = match self.any_type() {
             Type::Slice | Type::Array => I64,
-            _ if self.one_in(8) => Type::Bool,
+            _ if self.one_in(10) => Type::Bool,
+            _ if self.one_in(4) => I64,
             other => other,
         };
         let is_recursive = self.one_in(8);
@@ -238,7 +239,11 @@ impl Writer {
         }
         let count = self.pick(&[1, 2, 2, 2, 3]);
         while domains.len() < count {
-            let ty = self.any_type();
+            let ty = if self.one_in(3) {
+                self.returns
+            } else {
+                self.any_type()
+            };
             let place = self.declare(ty, false);
             let size = self.pick(&[[9, 24], [4, 7], [3, 4]][count - 1]);
             let mut domain = self.domain(&place, ty, size);
@@ -286,18 +291,22 @@ impl Writer {
                     this.declare(callee.returns, false)
                 );
             }
-            let statements = this.below(3);
+            let statements = this.pick(&[0, 0, 1, 2]);
             text += &this.statements(statements, 2);
             if this.one_in(4) {
-                text += &(this.binding(this.returns, 1) + "\n    ");
-                text += &(this.the_loop(1) + "\n    ");
+                let start = this.expr(this.returns, 0);
+                let total = this.declare(this.returns, true);
+                return format!(
+                    "{text}let mut {total} = {start};\n    {}\n    {total}",
+                    this.the_loop(1)
+                );
             }
-            let depth = if text.is_empty() {
-                3
-            } else {
-                this.pick(&[0, 1, 2])
-            };
-            text + &this.expr(this.returns, depth)
+            let depth = this.pick(&[1, 2, 2]);
+            let is_arithmetic = this.one_in(2);
+            text + &match this.returns {
+                Type::Int(int) if is_arithmetic => this.arithmetic(int, depth - 1),
+                other => this.expr(other, depth),
+            }
         })
     }
 

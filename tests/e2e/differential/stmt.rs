@@ -40,7 +40,7 @@ impl Writer {
         })
     }
 
-    pub fn binding(&mut self, ty: Type, depth: usize) -> String {
+    fn binding(&mut self, ty: Type, depth: usize) -> String {
         let value = self.expr(ty, depth);
         let is_mutable = !self.in_clause && ty != Type::Slice && !self.one_in(4);
         format!(
@@ -56,7 +56,16 @@ impl Writer {
     }
 
     fn assignment(&mut self, depth: usize) -> Option<String> {
-        let target = self.variable(|variable| variable.assignable)?;
+        let latest = self
+            .variables
+            .iter()
+            .rfind(|variable| variable.assignable)?
+            .clone();
+        let target = if self.one_in(3) {
+            self.variable(|variable| variable.assignable)?
+        } else {
+            latest
+        };
         let (place, ty) = match self.pick_any(target.ty.fields()) {
             Some((field, ty)) if !self.one_in(4) => (format!("{}.{field}", target.name), ty),
             _ => (target.name, target.ty),
@@ -128,7 +137,7 @@ impl Writer {
         let passes = if !is_inner && self.one_in(4) {
             self.pick(&[9, 17, 35, 70, 140])
         } else {
-            2 + self.below(4) as i128
+            2 + self.below(7) as i128
         };
         let bound = if self.one_in(3) {
             literal(passes)

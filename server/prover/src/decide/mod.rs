@@ -45,8 +45,10 @@ pub struct Attempt {
 impl<'a> Search<'a> {
     pub fn new(subject: Subject<'a>, budget: Budget) -> Self {
         let prover = subject.prover;
+        let mut trials = Trials::new(prover.program, subject.id, subject.condition.as_ref());
+        trials.samples_refute = prover.options.enumerate;
         Self {
-            trials: Trials::new(prover.program, subject.id, subject.condition.as_ref()),
+            trials,
             oracle: Oracle::new(prover.solver, prover.options.rlimit, budget),
             ledger: Ledger::new(prover.program, subject.id),
             attempts: Vec::new(),

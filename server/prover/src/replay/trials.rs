@@ -25,6 +25,8 @@ pub struct Trials<'a> {
     program: &'a Program,
     id: FuncId,
     pub sampler: Sampler<'a>,
+    /// Whether what goes wrong on a sample counts. If not, only a model can refute.
+    pub samples_refute: bool,
     /// A further `requires`, over the slots.
     condition: Option<(Hint, Vec<Slot>)>,
     steps_left: u64,
@@ -52,6 +54,7 @@ impl<'a> Trials<'a> {
             program,
             id,
             sampler: Sampler::new(program, id),
+            samples_refute: true,
             condition: condition.map(|condition| (condition.clone(), Slot::all(program, id))),
             steps_left: FUNCTION_STEPS,
             admissions: 0,
@@ -89,10 +92,15 @@ impl<'a> Trials<'a> {
         } else {
             count
         };
+        let known = (!self.samples_refute).then(|| self.found.clone());
         while self.sampler.drawn() < count {
             if let Some(input) = self.sampler.draw() {
                 self.run(input, steps::SAMPLE);
             }
+        }
+        if let Some(known) = known {
+            self.found
+                .retain(|event, _| event.target == Target::Returns || known.contains_key(event));
         }
     }
 
