@@ -14,7 +14,7 @@ use super::{Generated, seeds};
 fn the_prover_agrees_with_running_every_input() {
     let mut trial = Trial::default();
     let mut wrong = Vec::new();
-    for seed in seeds(60) {
+    for seed in seeds(100) {
         let generated = Generated::new(seed);
         let outcome = catch_unwind(AssertUnwindSafe(|| trial.judge(&generated, seed % 8 == 0)));
         if let Err(fault) = outcome.unwrap_or_else(|_| Err("the prover panicked".to_owned())) {
