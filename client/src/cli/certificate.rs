@@ -110,6 +110,11 @@ async fn verify(args: VerifyArgs, daemon: &Daemon) -> anyhow::Result<u8> {
         PlainFormat::Json => output::print(output::json(&verification)?)?,
         PlainFormat::Human => output::print_styled(&describe(&verification)?)?,
     }
+    if verification.verdict == Validity::Unverified
+        && (args.source.is_none() || args.kernel.is_none())
+    {
+        output::tell("help: a full check is `--source PATH --kernel z3`");
+    }
     Ok(verification.verdict.exit_code())
 }
 

@@ -132,7 +132,7 @@ fn invariants(out: &mut String, report: &CheckReport) -> fmt::Result {
     let rows = report.loops.iter().map(|it| {
         (
             it.location.to_string(),
-            printable(&it.invariants.join(" && ")),
+            printable(&it.invariants.join("; ")),
         )
     });
     section(
