@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use semaprax_lang::hir::{
-    AdtId, BinaryOp, ExprId, ExprKind, FuncId, Function, FunctionKind, ModuleId, Program, Span, Ty,
+    AdtId, BinaryOp, Builtin, ExprId, ExprKind, FuncId, Function, FunctionKind, ModuleId, Program,
+    Span, Ty,
 };
 use sha2::{Digest, Sha256};
 
@@ -25,6 +26,8 @@ pub struct Unit {
     pub(crate) recursive: bool,
     /// No loop or recursion can be reached from it, so a call always ends.
     pub(crate) straight: bool,
+    /// A call may end the run for want of memory.
+    pub(crate) allocates: bool,
     /// The first import or unchecked function that can be reached from it.
     pub(crate) gap: Option<FuncId>,
     /// How many expressions a call would have with every callee written out.
@@ -133,6 +136,7 @@ impl Unit {
             key: [0; 32],
             recursive: false,
             straight: true,
+            allocates: false,
             gap: None,
             weight: 0,
         };
@@ -148,6 +152,7 @@ impl Unit {
                 .exprs
                 .iter()
                 .any(|expr| matches!(expr.kind, ExprKind::Loop(_)));
+            unit.allocates |= function.exprs.iter().any(|expr| allocates(&expr.kind));
             for used in nodes[id.index()]
                 .uses
                 .iter()
@@ -158,6 +163,7 @@ impl Unit {
                 } else {
                     unit.depends_on.push(used);
                     unit.straight &= earlier[used].straight;
+                    unit.allocates |= earlier[used].allocates;
                     unit.gap = unit.gap.or(earlier[used].gap);
                     unit.weight = unit.weight.saturating_add(earlier[used].weight);
                 }
@@ -173,6 +179,22 @@ impl Unit {
             functions,
             key: hasher.finalize().into(),
             ..unit
+        }
+    }
+}
+
+/// A function, ordered by its content. Results must not depend on where in a file it stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Ranked {
+    rank: Option<[u8; 8]>,
+    pub id: FuncId,
+}
+
+impl Ranked {
+    pub fn new(program: &Program, id: FuncId) -> Self {
+        Self {
+            rank: program.function(id).fingerprint.first_chunk().copied(),
+            id,
         }
     }
 }
@@ -230,6 +252,17 @@ pub(crate) fn conjuncts(function: &Function, clause: ExprId) -> Vec<ExprId> {
         }
     }
     conjuncts
+}
+
+pub(crate) fn allocates(kind: &ExprKind) -> bool {
+    use Builtin::{BytesCopy, BytesZeroed, BytesZeroedBounded, StringConcat};
+    matches!(
+        kind,
+        ExprKind::Builtin(
+            BytesCopy | BytesZeroed | BytesZeroedBounded | StringConcat,
+            _
+        )
+    )
 }
 
 fn uses_of(program: &Program, id: FuncId) -> Vec<FuncId> {

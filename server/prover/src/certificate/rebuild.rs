@@ -16,7 +16,7 @@ use crate::plan::Lemmas;
 use crate::replay::steps;
 use crate::solver::Solver;
 use crate::subject::Subject;
-use crate::term::Term;
+use crate::term::{Term, logic};
 use crate::{Goal, Options, Prover, inputs};
 
 const MOST_STEPS: usize = 32;
@@ -91,7 +91,11 @@ pub fn rebuild<'a>(
     }
     let doubt = store.terms.any_of(doubts.iter().copied());
     let script = store.terms.to_smt(doubt, &[], result);
-    let logic = script.logic();
+    // Z3's strategy for plain QF_LIA can spend minutes on a division that its core settles at once.
+    let logic = logic(
+        script.uses_functions || store.terms.divisions(doubt).0 > 0,
+        script.nonlinear,
+    );
     Ok(Rebuilt {
         script: format!(
             "(set-option :timeout {timeout_ms})\n(set-logic {logic})\n{}(check-sat)\n",

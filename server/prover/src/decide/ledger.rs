@@ -6,7 +6,7 @@ use semaprax_lang::hir::{ExprId, FuncId, Program};
 
 use crate::Goal;
 use crate::encode::{Part, Target};
-use crate::graph::direct_callees;
+use crate::graph::{Ranked, direct_callees};
 use crate::replay::Parts;
 
 pub struct Ledger {
@@ -46,7 +46,7 @@ impl Ledger {
             .flat_map(|index| [Target::ClauseFails(index), Target::ClauseFalse(index)]);
         let preconditions = direct_callees(program, id).into_iter().flat_map(|callee| {
             (0..program.function(callee).requires.len())
-                .map(move |clause| Target::Precondition(callee, clause))
+                .map(move |clause| Target::Precondition(Ranked::new(program, callee), clause))
         });
         let targets = sites
             .chain(clauses)

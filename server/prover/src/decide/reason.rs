@@ -233,7 +233,7 @@ impl Search<'_> {
             Target::Precondition(callee, _) => format!(
                 "`{}` may call `{}` where the clause does not hold",
                 function.name,
-                program.function(callee).name
+                program.function(callee.id).name
             ),
             Target::Site(site) => match &function.expr(site).kind {
                 ExprKind::Call(callee, _) => {

@@ -22,13 +22,11 @@ impl Search<'_> {
             };
             let verdict = self.verdict(&[target], Goal::Safety);
             Some(CallVerdict {
-                callee: program.function(callee).symbol.clone(),
+                callee: program.function(callee.id).symbol.clone(),
                 clause,
                 verdict,
             })
         });
-        let mut calls: Vec<_> = calls.collect();
-        calls.sort_by(|a, b| (&a.callee, a.clause).cmp(&(&b.callee, b.clause)));
         let mut findings: Vec<_> = findings
             .filter_map(|(_, input)| {
                 Counterexample::of(program, id, Some(Goal::Safety), input).ok()
@@ -55,7 +53,7 @@ impl Search<'_> {
             findings,
             findings_complete: sites.iter().all(|&site| self.is_settled(site)),
             undecided: undecided.collect(),
-            calls,
+            calls: calls.collect(),
             suggestion: None,
             loops: self.loops.clone(),
             result_facts: self.subject.facts.iter().map(ToString::to_string).collect(),
@@ -110,8 +108,7 @@ impl Search<'_> {
             .iter()
             .flat_map(|&target| self.trials.events(target))
             .map(|(_, input)| input);
-        // The order of events follows the program's layout, so it must not break a tie.
-        let rank = |input: &&Vec<_>| (!is_small(input), magnitude(input), format!("{input:?}"));
+        let rank = |input: &&Vec<_>| (!is_small(input), magnitude(input));
         if let Some(input) = inputs.min_by_key(rank) {
             return match Counterexample::of(
                 self.subject.prover.program,

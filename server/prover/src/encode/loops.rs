@@ -7,6 +7,7 @@ use super::havoc::Bounds;
 use super::{
     Debt, Encoder, Flow, Frame, Halt, ILL_TYPED, Moment, Place, Seq, Sym, Untranslatable, Visit,
 };
+use crate::graph::allocates;
 use crate::plan::Invariants;
 use crate::term::Term;
 
@@ -272,7 +273,7 @@ impl<'a> Encoder<'a> {
         Ok((holds, broken))
     }
 
-    /// An invariant never runs, so one that might not end could not be assumed to have been true.
+    /// An invariant never runs, so one that might not end, or might run out of memory, could not be assumed to have been true.
     fn always_ends(&self, function: &Function, expr: ExprId) -> bool {
         let invariant_of = |ty| match ty {
             semaprax_lang::hir::Ty::Adt(adt) => self.program.adt(adt).invariant,
@@ -288,7 +289,10 @@ impl<'a> Encoder<'a> {
             | ExprKind::Continue => return false,
             _ => None,
         };
-        callee.is_none_or(|callee| self.graph.unit(callee).straight)
+        !allocates(&function.expr(expr).kind)
+            && callee
+                .map(|callee| self.graph.unit(callee))
+                .is_none_or(|unit| unit.straight && !unit.allocates)
             && function
                 .children(expr)
                 .into_iter()

@@ -9,7 +9,7 @@ use semaprax_lang::interp::Cause;
 
 use super::effects::Hazard;
 use super::{Effects, Encoding, HazardKind, Part};
-use crate::graph::declaration;
+use crate::graph::{Ranked, declaration};
 use crate::term::{Term, Terms};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,13 +22,13 @@ pub enum Target {
     /// A fact that is claimed of the result is false.
     FactFalse,
     /// This `requires` clause of a function that it calls is false, or fails.
-    Precondition(FuncId, usize),
+    Precondition(Ranked, usize),
     /// The body returns. Ruling this out shows that the goals are vacuous.
     Returns,
 }
 
 /// The innermost operation or clause of a failure, and its cause.
-pub type Leaf = (FuncId, ExprId, Cause);
+pub type Leaf = (Ranked, ExprId, Cause);
 
 impl Encoding {
     /// The places at which the function may fail.
@@ -74,7 +74,7 @@ impl Encoding {
             }
             Target::Precondition(callee, clause) => {
                 let ways = hazards.map(|hazard| {
-                    let when = in_clause(program, terms, hazard, callee, clause);
+                    let when = in_clause(program, terms, hazard, callee.id, clause);
                     self.in_order(terms, hazard.part, when)
                 });
                 ways.collect()
@@ -128,7 +128,11 @@ fn other_than(
     seen: &mut Seen,
 ) -> Term {
     match &hazard.kind {
-        HazardKind::Fails(cause) if known.contains(&(function, hazard.site, *cause)) => {
+        HazardKind::Fails(cause)
+            if known
+                .iter()
+                .any(|leaf| (leaf.0.id, leaf.1, leaf.2) == (function, hazard.site, *cause)) =>
+        {
             terms.bool(false)
         }
         HazardKind::Within {

@@ -6,6 +6,7 @@ use semaprax_lang::hir::{AdtKind, FuncId, IntTy, Program, Scalar, Ty};
 use semaprax_lang::value::Value;
 
 use crate::encode::length_of;
+use crate::hint::Hint;
 
 const MOST_SLOTS: usize = 64;
 
@@ -35,6 +36,12 @@ impl Slot {
             collect(program, param.ty, &param.name, vec![index], &mut slots);
         }
         slots
+    }
+
+    /// Whether a hint over the slots is true of an input.
+    pub fn satisfy(slots: &[Self], hint: &Hint, input: &[Value]) -> bool {
+        hint.evaluate(&|place| slots.iter().find(|slot| &*slot.place == place)?.get(input))
+            == Some(1)
     }
 
     pub fn get(&self, input: &[Value]) -> Option<i128> {

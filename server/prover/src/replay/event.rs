@@ -4,7 +4,7 @@ use semaprax_lang::hir::{ExprId, FuncId, Function, FunctionKind, Program};
 use semaprax_lang::interp::{Failure, Observation, Stop};
 
 use crate::encode::{Leaf, Part, Target};
-use crate::graph::declaration;
+use crate::graph::{Ranked, declaration};
 
 /// A target that was hit, and at a site also how.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,7 +70,7 @@ impl Event {
         {
             events.push(Self {
                 target: Target::Site(site),
-                leaf: Some((function, expr, failure.cause)),
+                leaf: Some((Ranked::new(program, function), expr, failure.cause)),
             });
             events.extend(broken_precondition(program, &failure.trace[1..]).map(Self::at));
         }
@@ -103,5 +103,8 @@ fn broken_precondition(program: &Program, inside_call: &[(FuncId, ExprId)]) -> O
         .requires
         .iter()
         .position(|clause| clause.span.start <= start && end <= clause.span.end)?;
-    Some(Target::Precondition(declaration(program, callee), clause))
+    Some(Target::Precondition(
+        Ranked::new(program, declaration(program, callee)),
+        clause,
+    ))
 }

@@ -164,9 +164,10 @@ impl<'a> Trials<'a> {
     }
 
     fn observe(&self, machine: &mut Machine<'_>, input: &[Value]) -> Option<Observation> {
-        if let Some((condition, slots)) = &self.condition {
-            let value = |place: &str| slots.iter().find(|slot| &*slot.place == place)?.get(input);
-            condition.evaluate(&value).filter(|&truth| truth != 0)?;
+        if let Some((condition, slots)) = &self.condition
+            && !Slot::satisfy(slots, condition, input)
+        {
+            return None;
         }
         observe(self.program, machine, self.id, input)
     }

@@ -19,6 +19,8 @@ pub struct Atom(pub usize, pub BinaryOp, pub Side);
 pub enum Side {
     Slot(usize),
     Number(i128),
+    /// It may overflow, so it is used only once that is ruled out.
+    Difference(usize, usize),
 }
 
 impl Atom {
@@ -59,10 +61,49 @@ impl Atom {
         atoms
     }
 
+    /// `x <= y - z`: the room that is left.
+    pub fn differences(slots: &[Slot]) -> Vec<Self> {
+        let alike = |to: usize| {
+            (0..slots.len()).filter(move |&other| other != to && slots[other].ty == slots[to].ty)
+        };
+        let triples = (0..slots.len()).flat_map(|x| {
+            alike(x).flat_map(move |y| alike(x).filter(move |&z| z != y).map(move |z| (x, y, z)))
+        });
+        triples
+            .map(|(x, y, z)| Self(x, BinaryOp::Le, Side::Difference(y, z)))
+            .collect()
+    }
+
+    /// The inputs on which evaluating it would fail.
+    pub fn overflow(&self, slots: &[Slot]) -> Option<Hint> {
+        let (right, ty) = (self.right(slots), slots[self.0].ty);
+        let outside = right
+            .clone()
+            .binary(BinaryOp::Lt, Hint::Int(ty.min()))
+            .binary(
+                BinaryOp::Or,
+                right.binary(BinaryOp::Gt, Hint::Int(ty.max())),
+            );
+        matches!(self.2, Side::Difference(..)).then_some(outside)
+    }
+
+    fn right(&self, slots: &[Slot]) -> Hint {
+        let place = |index: usize| Hint::Place(slots[index].place.clone());
+        match self.2 {
+            Side::Slot(other) => place(other),
+            Side::Number(number) => Hint::Int(number),
+            Side::Difference(a, b) => place(a).binary(BinaryOp::Sub, place(b)),
+        }
+    }
+
     pub fn admits(&self, slots: &[Slot], input: &[Value]) -> bool {
         let right = match self.2 {
             Side::Slot(other) => slots[other].get(input),
             Side::Number(number) => Some(number),
+            Side::Difference(a, b) => slots[a]
+                .get(input)
+                .zip(slots[b].get(input))
+                .map(|(a, b)| a - b),
         };
         let compared = slots[self.0]
             .get(input)
@@ -79,11 +120,10 @@ impl Condition {
 
     /// `None` if it is empty.
     pub fn hint(&self, slots: &[Slot]) -> Option<Hint> {
-        let place = |index: usize| Hint::Place(slots[index].place.clone());
-        let atoms = self.0.iter().map(|&Atom(left, op, right)| match right {
-            Side::Slot(other) => place(left).binary(op, place(other)),
-            Side::Number(number) => place(left).binary(op, Hint::Int(number)),
-        });
+        let atoms = self
+            .0
+            .iter()
+            .map(|atom| Hint::Place(slots[atom.0].place.clone()).binary(atom.1, atom.right(slots)));
         atoms.reduce(|a, b| a.binary(BinaryOp::And, b))
     }
 
@@ -91,6 +131,7 @@ impl Condition {
         let atoms = self.0.iter().map(|&Atom(left, op, right)| {
             let right = match right {
                 Side::Slot(other) => slots[other].source.clone(),
+                Side::Difference(a, b) => format!("{} - {}", slots[a].source, slots[b].source),
                 Side::Number(number) => format!("{number}{}", slots[left].ty.suffix()),
             };
             format!("{} {} {right}", slots[left].source, op.symbol())

@@ -12,8 +12,10 @@ use self::condition::{Atom, Condition};
 use crate::Goal;
 use crate::decide::Search;
 use crate::encode::{Part, Target};
+use crate::hint::Hint;
 use crate::inputs::{Domain, Input, Slot};
-use crate::oracle::{Budget, Oracle};
+use crate::oracle::{Budget, Expect, Oracle, Reply};
+use crate::plan::Plan;
 use crate::replay::{Event, machine, observe, steps};
 use crate::report::Suggestion;
 use crate::subject::Subject;
@@ -32,6 +34,8 @@ struct Examples<'a> {
     slots: Vec<Slot>,
     good: Vec<Input>,
     bad: Vec<Input>,
+    /// The comparisons with a difference that are still in the running.
+    differences: Vec<Atom>,
     steps_left: u64,
 }
 
@@ -55,6 +59,11 @@ pub fn suggest(search: &mut Search<'_>) -> Option<Suggestion> {
         program: prover.program,
         id,
         domain,
+        differences: if position(search) == search.subject.function().requires.len() {
+            Atom::differences(&slots)
+        } else {
+            Vec::new()
+        },
         slots,
         good: Vec::new(),
         bad: Vec::new(),
@@ -62,10 +71,33 @@ pub fn suggest(search: &mut Search<'_>) -> Option<Suggestion> {
     };
     search.trials.sample(64);
     examples.learn(search);
+    let Examples {
+        differences,
+        slots,
+        good,
+        bad,
+        ..
+    } = &mut examples;
+    differences.retain(|atom| {
+        let overflows = |input: &Input| {
+            atom.overflow(slots)
+                .is_some_and(|overflow| Slot::satisfy(slots, &overflow, input))
+        };
+        !good.iter().chain(&*bad).any(overflows)
+    });
     let mut oracle = Oracle::new(prover.solver, prover.options.rlimit, Budget::EXTRA);
     oracle.economise();
     for _ in 0..MOST_PROPOSALS {
-        let condition = examples.propose()?;
+        let mut condition = examples.propose()?;
+        let mut overflows = condition
+            .0
+            .iter()
+            .filter_map(|atom| atom.overflow(&examples.slots));
+        if !overflows.all(|overflow| is_never_admitted(search, &mut oracle, overflow)) {
+            examples.differences.clear();
+            search.oracle.trouble.clone_from(&oracle.trouble);
+            condition = examples.propose()?;
+        }
         let mut trial = Search::new(
             Subject {
                 condition: Some(condition.hint(&examples.slots)?),
@@ -93,6 +125,21 @@ pub fn suggest(search: &mut Search<'_>) -> Option<Suggestion> {
         oracle = trial.oracle;
     }
     None
+}
+
+fn is_never_admitted(search: &Search<'_>, oracle: &mut Oracle<'_>, condition: Hint) -> bool {
+    let subject = Subject {
+        condition: Some(condition),
+        ..Subject::new(search.subject.prover, search.subject.id)
+    };
+    subject
+        .translate(&Plan::by_contract(), None)
+        .is_ok_and(|run| {
+            matches!(
+                oracle.ask(&run.store.terms, run.encoding.entered, &[], Expect::Never),
+                Reply::Never
+            )
+        })
 }
 
 /// In front of the first clause that might fail without it.
@@ -123,9 +170,7 @@ impl Examples<'_> {
             .iter()
             .filter(|(event, _)| event.leaf.is_some())
             .map(|(_, input)| input);
-        let mut failing: Vec<_> = failing.cloned().collect();
-        failing.sort_by_cached_key(|input| format!("{input:?}"));
-        self.bad.extend(failing);
+        self.bad.extend(failing.cloned());
         for (input, _) in &search.trials.admitted {
             match self.fails(input) {
                 Some(true) => self.bad.push(input.clone()),
@@ -177,6 +222,7 @@ impl Examples<'_> {
             };
             let scored = Atom::relations(&self.slots, &self.bad)
                 .into_iter()
+                .chain(self.differences.iter().copied())
                 .filter_map(|atom| Some((score(&atom)?, atom)));
             let Some((_, best)) = scored.min_by_key(|(score, _)| std::cmp::Reverse(*score)) else {
                 break;

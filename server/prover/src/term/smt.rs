@@ -18,12 +18,6 @@ pub struct Script {
 /// A longer subterm gets a name, which keeps the text shallow and its size linear.
 const LONGEST_INLINE: usize = 160;
 
-impl Script {
-    pub fn logic(&self) -> &'static str {
-        logic(self.uses_functions, self.nonlinear)
-    }
-}
-
 pub fn logic(uses_functions: bool, nonlinear: bool) -> &'static str {
     match (uses_functions, nonlinear) {
         (false, false) => "QF_LIA",
