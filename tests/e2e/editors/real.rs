@@ -35,12 +35,16 @@ fn neovim_follows_a_user_from_a_false_contract_to_a_proof() {
     let sums = sums_with_a_false_clause();
     let as_on_windows = format!("\u{feff}{}", sums.replace('\n', "\r\n"));
     for (encoding, text) in [("utf-8", &sums), ("utf-16", &as_on_windows)] {
-        let sandbox = user().with_env("PLUGIN", set_up("neovim"));
+        let sandbox = user();
+        let data = sandbox.path("data");
+        let packages = data.join("nvim/site/pack/semaprax/start");
+        std::fs::create_dir_all(&packages).unwrap();
+        std::os::unix::fs::symlink(set_up("neovim"), packages.join("neovim")).unwrap();
         sandbox.write("sums 🦀.spx", text);
         shop::write(&sandbox, "shop");
-        let init = sandbox.write("init.lua", "vim.opt.runtimepath:append(vim.env.PLUGIN)");
         let mut command = sandbox.command(&nvim);
-        command.arg("--headless").arg("-u").arg(init).arg("-l");
+        command.env("XDG_DATA_HOME", data);
+        command.args(["--headless", "-u", "NORC", "-l"]);
         command.arg(tools::repository().join("tests/e2e/editors/neovim.lua"));
         command.arg(PATIENCE.as_millis().to_string()).arg(encoding);
         let session = Run::of(&mut command).exits(0);

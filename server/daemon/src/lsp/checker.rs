@@ -12,6 +12,7 @@ use semaprax_protocol::{
 use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
 
+use super::buffer;
 use super::progress::Progress;
 use super::view::{Snapshot, View};
 use super::workspace::Workspace;
@@ -70,7 +71,8 @@ impl Run {
         };
         let run = self.clone();
         let checked = spawn_blocking(move || {
-            let params = CheckParams::new(run.snapshot.source());
+            let params =
+                CheckParams::new(buffer::source(&run.snapshot.subject, &run.snapshot.buffers));
             match run.workspace.engine.check(&context, params) {
                 Ok(report) => run.show(report, true),
                 Err(error) => run.fail(error),
@@ -140,8 +142,16 @@ impl Run {
         let mut obstacles = view.report.incomplete.iter();
         let has_gained_solver = obstacles.any(|it| it.reason == Reason::SolverNotProvisioned)
             && engine.status().solver.is_some();
+        // Leaving the other buffers out keeps the cost from growing with their number.
+        let names = view.names_read();
+        let buffers = snapshot.buffers.iter();
+        let read = buffers.filter(|it| {
+            it.place
+                .file_name()
+                .is_some_and(|name| names.contains(name))
+        });
         // A check that could not read its files lists none, and so is always tried again.
-        let files = engine.files_of_gate(&snapshot.source());
+        let files = engine.files_of_gate(&buffer::source(&snapshot.subject, read));
         if has_gained_solver || !files.is_ok_and(|files| files == view.report.files) {
             workspace.restart(snapshot);
         }

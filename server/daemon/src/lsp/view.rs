@@ -1,6 +1,7 @@
 //! A report, together with the very texts that it is about.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -8,10 +9,10 @@ use gen_lsp_types::{self as lsp, Uri};
 use parking_lot::Mutex;
 use semaprax_engine::{Analysis, place};
 use semaprax_lang::hir::ModuleId;
-use semaprax_protocol::{CheckReport, LineIndex, Location, Source};
+use semaprax_protocol::{CheckReport, LineIndex, Location};
 use tokio_util::sync::CancellationToken;
 
-use super::buffer::{self, Buffer};
+use super::buffer::Buffer;
 use super::text::{Encoding, Text};
 use super::uri;
 
@@ -46,6 +47,14 @@ pub struct Document {
     lines: OnceLock<LineIndex>,
 }
 
+impl View {
+    /// The last part of the path of each file that was read, which no link to a folder changes.
+    pub fn names_read(&self) -> HashSet<OsString> {
+        let paths = self.report.files.iter().map(|file| Path::new(&file.path));
+        paths.filter_map(Path::file_name).map(Into::into).collect()
+    }
+}
+
 impl Snapshot {
     pub fn new(
         subject: &str,
@@ -68,10 +77,6 @@ impl Snapshot {
         self.buffers
             .iter()
             .filter(|it| it.belongs_to(&self.subject))
-    }
-
-    pub fn source(&self) -> Source {
-        buffer::source(&self.subject, &self.buffers)
     }
 
     /// `path` is spelled as in a report.

@@ -160,8 +160,7 @@ impl Workspace {
     /// Makes the view the current one and publishes its diagnostics, unless it is out of date.
     pub fn show(&self, view: Arc<View>) {
         let found = diagnostics::by_file(&view);
-        let paths = view.report.files.iter().map(|file| Path::new(&file.path));
-        let reads = paths.filter_map(Path::file_name).map(Into::into).collect();
+        let reads = view.names_read();
         self.update(|state| {
             let Some(check) = state.check_of(&view.snapshot) else {
                 return;
