@@ -127,7 +127,7 @@ impl Request {
         self,
         uri: Uri,
         version: i32,
-        answer: Arc<dyn Fn(&Page<'_>) -> Answer<Outcome> + Send + Sync>,
+        answer: Arc<impl Fn(&Page<'_>) -> Answer<Outcome> + Send + Sync + 'static>,
     ) -> Outcome {
         let Self {
             workspace,
