@@ -22,6 +22,10 @@ use tracing_subscriber::filter::LevelFilter;
 
 use crate::settings::Settings;
 
+/// A check after an edit is mostly small allocations, on a heap that glibc's allocator leaves scattered.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The SEMAPRAX assurance daemon.
 #[derive(Parser)]
 #[command(name = "semaprax-server", version)]

@@ -7,13 +7,13 @@ use std::sync::{Arc, OnceLock};
 use semaprax_evidence::digest::Domain;
 use semaprax_lang::hir::{FuncId, Function, FunctionKind, ModuleId, Program, Span};
 use semaprax_lang::{Compilation, SourceFile};
-use semaprax_protocol::{Diagnostic, Error, LineIndex, Location, Severity, Source};
+use semaprax_protocol::{Error, LineIndex, Location, Source};
 use semaprax_prover::{CallGraph, Site};
 
+use crate::Engine;
 use crate::cache::Reuse;
 use crate::files::{File, Files};
 use crate::project::Inputs;
-use crate::{Engine, codes};
 
 /// A compiled program, and the files that it was compiled from.
 pub struct Analysis {
@@ -37,7 +37,6 @@ pub(crate) struct Compiled {
     entries: HashSet<FuncId>,
     artifact: OnceLock<Result<Artifact, String>>,
     has_errors: bool,
-    pub source_bytes: usize,
 }
 
 pub(crate) struct Artifact {
@@ -47,10 +46,6 @@ pub(crate) struct Artifact {
 
 impl Engine {
     /// Compiles a source, errors and all.
-    pub fn analyse(&self, source: &Source) -> Result<Arc<Analysis>, Error> {
-        self.open(source, Reuse::Cached).map(Arc::new)
-    }
-
     pub(crate) fn open(&self, source: &Source, reuse: Reuse) -> Result<Analysis, Error> {
         let inputs = Inputs::read(&Files::new(&self.0.access, source)?)?;
         Ok(self.compile_inputs(inputs, reuse))
@@ -59,7 +54,7 @@ impl Engine {
     pub(crate) fn compile_inputs(&self, inputs: Inputs, reuse: Reuse) -> Analysis {
         let compile = || Arc::new(Compiled::new(&inputs));
         let compiled = match reuse {
-            Reuse::Cached => self.0.caches.programs.get_with(inputs.key(), compile),
+            Reuse::Cached => self.0.caches.programs.get_or_compile(&inputs, compile),
             Reuse::Nothing => compile(),
         };
         Analysis { inputs, compiled }
@@ -200,9 +195,9 @@ impl Analysis {
         } else if !self.is_library() {
             None
         } else if self.inputs.project.is_some() {
-            Some("the project has no exports, so it is a library")
+            Some("a project with no exports is a library")
         } else {
-            Some("the file has no `main`, so it is a library")
+            Some("a file with no `main` is a library")
         }
     }
 
@@ -238,92 +233,6 @@ impl Analysis {
         exports.sort_by(|a, b| a.0.cmp(&b.0));
         exports.dedup_by(|a, b| a.0 == b.0);
         exports
-    }
-
-    /// Every error of the program, and the warnings of the modules in focus.
-    pub(crate) fn compile_diagnostics(&self) -> Vec<Diagnostic> {
-        let found = self.compilation().diagnostics.iter();
-        let shown = found.filter(|found| found.is_error() || self.in_focus(found.module));
-        let mut diagnostics: Vec<_> = shown
-            .map(|found| {
-                let severity = if found.is_error() {
-                    Severity::Error
-                } else {
-                    Severity::Warning
-                };
-                let location = self.location(found.module, found.span);
-                let mut diagnostic =
-                    Diagnostic::new(found.code, severity, &found.message, location);
-                diagnostic.help.clone_from(&found.help);
-                diagnostic
-            })
-            .collect();
-        diagnostics.extend(self.unknown_profiles());
-        // Broken source would explain a missing name.
-        if !self.has_errors() {
-            diagnostics.extend(self.unresolved_manifest_names());
-        }
-        diagnostics
-    }
-
-    pub(crate) fn ensure_compiles(&self) -> Result<(), Error> {
-        let mut errors = self.compile_diagnostics();
-        errors.retain(|diagnostic| diagnostic.severity == Severity::Error);
-        if errors.is_empty() {
-            Ok(())
-        } else {
-            Err(codes::does_not_compile(errors))
-        }
-    }
-
-    /// A misspelt profile would weaken the gate in silence.
-    fn unknown_profiles(&self) -> impl Iterator<Item = Diagnostic> {
-        self.focus().filter_map(|module| {
-            let (word, span) = self.program().modules[module.index()].profile.as_ref()?;
-            let error = crate::policy::parse_profile(word).err()?;
-            Some(Diagnostic::new(
-                error.code,
-                Severity::Error,
-                error.message,
-                self.location(module, *span),
-            ))
-        })
-    }
-
-    /// A misspelt export would leave the real one with its callers taken as known.
-    fn unresolved_manifest_names(&self) -> Vec<Diagnostic> {
-        let Some(project) = &self.inputs.project else {
-            return Vec::new();
-        };
-        let manifest = &project.manifest;
-        let is_module = |name: &String| {
-            self.program()
-                .modules
-                .iter()
-                .any(|module| module.name == *name)
-        };
-        let exports = manifest
-            .exports
-            .iter()
-            .filter(|id| self.find(id.get_ref()).is_none());
-        let exports = exports.map(|id| (id, Severity::Error, "no function has the id"));
-        let modules = [&manifest.entry].into_iter().chain(&manifest.tests);
-        let modules = modules.filter(|name| !is_module(name.get_ref()));
-        let modules =
-            modules.map(|name| (name, Severity::Warning, "no source declares the module"));
-        exports
-            .chain(modules)
-            .map(|(name, severity, fault)| {
-                let message = format!("{fault} `{}`", name.get_ref());
-                Diagnostic::new(
-                    codes::BAD_MANIFEST,
-                    severity,
-                    message,
-                    manifest.location(name.span()),
-                )
-                .with_help("correct the name, or add the file that declares it to `sources`")
-            })
-            .collect()
     }
 }
 
@@ -388,7 +297,7 @@ impl Compiled {
         Self {
             graph: CallGraph::new(program),
             lines: texts().map(LineIndex::new).collect(),
-            source_bytes: texts().map(str::len).sum(),
+
             has_errors: compilation.diagnostics.iter().any(|found| found.is_error()),
             compilation,
             declared,

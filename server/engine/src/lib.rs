@@ -10,6 +10,7 @@ mod certificate;
 mod codes;
 mod compare;
 mod execution;
+mod faults;
 mod files;
 mod gate;
 mod goals;

@@ -1,5 +1,6 @@
 //! What is kept between requests. Every key is a digest of all that its value depends on.
 
+mod programs;
 mod store;
 mod units;
 
@@ -13,7 +14,7 @@ use sha2::{Digest, Sha256};
 
 pub use units::{UnitCache, UnitResult};
 
-use crate::analysis::Compiled;
+use self::programs::ProgramCache;
 use crate::manifest::Sealed;
 
 pub type Key = [u8; 32];
@@ -26,7 +27,7 @@ pub enum Reuse {
 }
 
 pub struct Caches {
-    pub programs: Cache<Key, Arc<Compiled>>,
+    pub programs: ProgramCache,
     pub units: UnitCache,
     pub envelopes: Cache<Key, Arc<Sealed>>,
     pub evaluations: Cache<Key, Arc<PolicyReport>>,
@@ -38,9 +39,7 @@ impl Caches {
     /// The weights are estimates in bytes. Their floors keep the number of small entries down.
     pub fn new(store_dir: Option<PathBuf>) -> Self {
         Self {
-            programs: bounded(64, |program: &Arc<Compiled>| {
-                (program.source_bytes * 24).max(256 << 10)
-            }),
+            programs: ProgramCache::new(),
             units: UnitCache::new(store_dir),
             theorems: bounded(1, |()| 256),
             envelopes: bounded(32, |sealed: &Arc<Sealed>| {

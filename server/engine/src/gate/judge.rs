@@ -1,40 +1,36 @@
 //! Turns the verdicts that there are so far into a check report.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
-use semaprax_lang::hir::{FuncId, GapKind, ModuleId};
-use semaprax_protocol::{
-    self as wire, CheckReport, CiStatus, Diagnostic, Error, Incomplete, Location, LoopInvariants,
-    Profile, Reason, Severity, Summary, Verdict,
-};
+use semaprax_lang::hir::{GapKind, ModuleId};
+use semaprax_protocol::{self as wire, CheckReport, CiStatus, Error, Profile, Reason, Severity};
 use semaprax_prover::{Counterexample, Reach, Reachability};
 
 use super::failures::Failures;
 use super::findings::{self, Findings};
 use super::ledger::Ledger;
+use super::summary::summary;
 use super::{Rules, blank_report};
-
+use crate::Analysis;
 use crate::goals::{Claim, Goal};
 use crate::manifest::Basis;
 use crate::policy::Coverage;
 use crate::proving::Proofs;
-use crate::wording::counted;
-use crate::{Analysis, codes};
 
 pub struct Judge<'a> {
-    proofs: &'a Proofs<'a>,
-    analysis: &'a Analysis,
-    rules: &'a Rules,
-    coverage: Coverage<'a>,
+    pub proofs: &'a Proofs<'a>,
+    pub analysis: &'a Analysis,
+    pub rules: &'a Rules,
+    pub coverage: Coverage<'a>,
 }
 
 /// The report while it is being written.
-struct Draft<'a> {
-    report: CheckReport,
-    findings: Findings<'a>,
+pub struct Draft<'a> {
+    pub report: CheckReport,
+    pub findings: Findings<'a>,
     /// A goal fails the gate, and no time-out is the cause.
-    is_settled: bool,
+    pub is_settled: bool,
 }
 
 impl<'a> Judge<'a> {
@@ -185,193 +181,6 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn add_loops(&self, draft: &mut Draft<'_>, function: FuncId) {
-        let (analysis, declaration_id) = (self.analysis, &self.analysis.function(function).id);
-        for facts in self
-            .proofs
-            .report(function)
-            .iter()
-            .flat_map(|report| &report.loops)
-        {
-            if let Some((module, mut span)) = analysis
-                .site(&facts.site)
-                .filter(|_| !facts.inferred.is_empty())
-            {
-                span.end = span.start
-                    + analysis
-                        .text(module, span)
-                        .lines()
-                        .next()
-                        .unwrap_or_default()
-                        .len() as u32;
-                draft.report.loops.push(LoopInvariants {
-                    declaration_id: declaration_id.clone(),
-                    location: analysis.location(module, span),
-                    invariants: facts.inferred.clone(),
-                });
-            }
-            for rejected in &facts.rejected {
-                let Some((module, span)) = analysis.site(&rejected.site) else {
-                    continue;
-                };
-                let (step, help) = match rejected.on_entry {
-                    true => (
-                        "it may be false when the loop starts",
-                        "weaken it, or add a `requires` clause that makes it true",
-                    ),
-                    false => (
-                        "a pass of the loop may break it",
-                        "correct it, or add the invariants that it rests on",
-                    ),
-                };
-                let message = format!(
-                    "the invariant `{}` was not used: {step}",
-                    analysis.quote(module, span)
-                );
-                let diagnostic = Diagnostic::new(
-                    codes::INVARIANT_REJECTED,
-                    Severity::Warning,
-                    message,
-                    analysis.location(module, span),
-                );
-                draft.findings.ledger.add(
-                    declaration_id,
-                    &analysis.essence(module, span),
-                    false,
-                    diagnostic.with_help(help),
-                );
-            }
-        }
-    }
-
-    fn add_assumptions(&self, draft: &mut Draft<'_>) {
-        let Some(config) = self
-            .rules
-            .config
-            .as_ref()
-            .filter(|_| !self.coverage.is_empty())
-        else {
-            return;
-        };
-        let duties = self
-            .analysis
-            .focus()
-            .flat_map(|module| self.analysis.duties(module));
-        let cited = duties
-            .filter_map(|duty| self.coverage.of(&duty))
-            .flat_map(|records| &records.assumptions);
-        let cited: BTreeMap<_, _> = cited
-            .map(|assumption| (assumption.id.get_ref(), assumption))
-            .collect();
-        for (id, assumption) in cited {
-            let review_by = assumption.review_by.clone().map(|date| date.0);
-            let expired = assumption.is_expired(self.rules.as_of.as_ref());
-            if let Some(date) = review_by.as_ref().filter(|_| expired) {
-                let message = format!("the assumption `{id}` was due for review by {date}");
-                let help = format!(
-                    "ask {} to review it, then move `review_by` or remove it",
-                    assumption.owner
-                );
-                let location = config.file.location(assumption.id.span());
-                let severity = gated_severity(&draft.report);
-                draft.is_settled |= severity == Severity::Error;
-                draft.findings.ledger.push(
-                    Diagnostic::new(codes::ASSUMPTION_EXPIRED, severity, message, location)
-                        .with_help(help),
-                );
-            }
-            draft.report.assumptions.push(wire::Assumption {
-                id: id.clone(),
-                owner: assumption.owner.clone(),
-                rationale: assumption.rationale.clone(),
-                scope: assumption.scope.clone(),
-                review_by,
-                expired,
-            });
-        }
-    }
-
-    /// Says once what kept goals from being tried.
-    fn add_obstacles(&self, draft: &mut Draft<'_>) {
-        let Draft {
-            report, findings, ..
-        } = draft;
-        let obstacle = |reason| {
-            report
-                .incomplete
-                .iter()
-                .find(|incomplete| incomplete.reason == reason)
-        };
-        let severity = obstacle(Reason::MissingDependency)
-            .map_or(Severity::Warning, |_| gated_severity(report));
-        for missing in self.analysis.inputs.missing() {
-            let message = format!("the package `{}` is missing: {}", missing.name, missing.why);
-            findings.ledger.push(
-                Diagnostic::new(
-                    codes::DEPENDENCY,
-                    severity,
-                    message,
-                    missing.location.clone(),
-                )
-                .with_help(missing.help),
-            );
-        }
-        if let Some(Incomplete { message, .. }) = obstacle(Reason::SolverNotProvisioned) {
-            let untried = report
-                .goals
-                .iter()
-                .filter(|goal| goal.reason == Some(Reason::SolverNotProvisioned));
-            let severity = if untried.clone().any(|goal| goal.fails_gate) {
-                Severity::Error
-            } else {
-                Severity::Warning
-            };
-            let location =
-                Location::start_of(&self.analysis.file(self.analysis.first_in_focus()).path);
-            let title = format!(
-                "there is no solver, which leaves {} undecided",
-                counted(untried.count(), "goal")
-            );
-            findings.ledger.push(
-                Diagnostic::new(codes::NO_SOLVER, severity, title, location).with_help(message),
-            );
-        }
-    }
-
-    fn add_mended(&self, draft: &mut Draft<'_>) {
-        let saw_all = self.analysis.focus().eq(self.analysis.own_modules())
-            && !self.analysis.has_errors()
-            && draft.report.incomplete.is_empty();
-        let mended = draft.findings.ledger.mended();
-        if let Some(file) = self
-            .rules
-            .baseline
-            .file
-            .as_ref()
-            .filter(|_| saw_all && mended > 0)
-        {
-            let message = format!(
-                "the baseline still excuses {} that no longer occurs",
-                counted(mended, "finding")
-            );
-            let message = if mended == 1 {
-                message
-            } else {
-                message.replace("occurs", "occur")
-            };
-            let note = Diagnostic::new(
-                codes::BASELINE_STALE,
-                Severity::Note,
-                message,
-                Location::start_of(&file.path),
-            );
-            draft
-                .findings
-                .ledger
-                .push(note.with_help("write it again with `semaprax-client baseline`"));
-        }
-    }
-
     fn conclude(
         &self,
         Draft {
@@ -401,39 +210,4 @@ impl<'a> Judge<'a> {
         };
         report
     }
-}
-
-fn gated_severity(report: &CheckReport) -> Severity {
-    if report.profile == Profile::ReportOnly {
-        Severity::Warning
-    } else {
-        Severity::Error
-    }
-}
-
-fn summary(analysis: &Analysis, report: &CheckReport) -> Summary {
-    let mut summary = Summary::default();
-    for module in analysis.focus() {
-        summary.files += 1;
-        for &function in analysis.declared(module) {
-            summary.functions += 1;
-            summary.unchecked_functions += u64::from(analysis.function(function).gap.is_some());
-        }
-    }
-    for goal in &report.goals {
-        summary.goals += 1;
-        *match (goal.verdict, goal.reason) {
-            (Verdict::Proved, _) => &mut summary.proved,
-            (Verdict::Refuted, _) => &mut summary.refuted,
-            (_, Some(Reason::OpenWorld)) => &mut summary.boundary_assumptions,
-            (_, Some(Reason::Unsupported | Reason::MissingDependency)) => &mut summary.unchecked,
-            _ => &mut summary.undecided,
-        } += 1;
-    }
-    for diagnostic in &report.diagnostics {
-        summary.errors += u64::from(diagnostic.severity == Severity::Error);
-        summary.warnings += u64::from(diagnostic.severity == Severity::Warning);
-        summary.baselined += u64::from(diagnostic.baselined);
-    }
-    summary
 }

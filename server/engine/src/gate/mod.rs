@@ -5,8 +5,10 @@ mod findings;
 mod fix;
 mod judge;
 mod ledger;
+mod remarks;
+mod summary;
 
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::sync::Arc;
 
 use semaprax_protocol::{
@@ -130,15 +132,15 @@ impl Engine {
         let left = proofs.load(&roots);
         match &context.observer {
             Some(observer) if !left.is_empty() => {
-                let shown = RefCell::new(judge.report());
-                observer.compiled(&shown.borrow());
+                let first = judge.report();
+                observer.compiled(&first);
+                let shown = Cell::new(first.goals.len());
                 observer.progress(0, left.len());
                 let watch = |done| {
                     observer.progress(done, left.len());
                     let report = judge.report();
-                    if report.goals.len() > shown.borrow().goals.len() {
+                    if shown.replace(report.goals.len()) < report.goals.len() {
                         observer.partial(&report);
-                        shown.replace(report);
                     }
                 };
                 proofs.prove_units(&left, Some(&watch))?;

@@ -21,7 +21,7 @@ pub use records::Recorder;
 use crate::cache::{Key, KeyBuilder, Reuse};
 use crate::codes::{self, from_evidence};
 use crate::files::Files;
-use crate::policy::{Config, Coverage, parse_as_of};
+use crate::policy::{Config, Coverage};
 use crate::project::Inputs;
 use crate::proving::Proofs;
 use crate::{Context, Engine};
@@ -113,8 +113,6 @@ impl Engine {
         let profile = params.profile.parse().map_err(from_evidence)?;
         let limits =
             Limits::new(params.max_bytes, params.max_obligations).map_err(from_evidence)?;
-        // Dates compare as text, so one that is written otherwise would hide what has expired.
-        parse_as_of(params.as_of.as_deref())?;
         let base = self.subject(context, &params.base, limits)?;
         let candidate = self.subject(context, &params.candidate, limits)?;
         typed(policy::evaluate_delta(

@@ -1,0 +1,56 @@
+//! The latest compiled version of each program.
+
+use std::sync::{Arc, OnceLock};
+
+use moka::sync::Cache;
+use parking_lot::Mutex;
+
+use super::{Key, KeyBuilder, bounded};
+use crate::analysis::Compiled;
+use crate::project::Inputs;
+
+/// By the program's place. A new version frees the last at once and is built in the same memory,
+/// which costs much less than touching new pages on every edit.
+pub struct ProgramCache(Cache<Key, (Arc<Mutex<Version>>, usize)>);
+
+/// The key of its content, and what that compiles to.
+type Version = (Key, Arc<OnceLock<Arc<Compiled>>>);
+
+const BYTES_PER_SOURCE_BYTE: usize = 24;
+
+impl ProgramCache {
+    pub fn new() -> Self {
+        Self(bounded(64, |(_, source_bytes)| {
+            (source_bytes * BYTES_PER_SOURCE_BYTE).max(256 << 10)
+        }))
+    }
+
+    pub fn get_or_compile(
+        &self,
+        inputs: &Inputs,
+        compile: impl FnOnce() -> Arc<Compiled>,
+    ) -> Arc<Compiled> {
+        let place = KeyBuilder::default()
+            .add(inputs.modules[0].file.place.as_os_str().as_encoded_bytes())
+            .finish();
+        let (key, size) = (
+            inputs.key(),
+            inputs
+                .modules
+                .iter()
+                .map(|module| module.file.text.len())
+                .sum(),
+        );
+        let (latest, known_size) = self.0.get_with(place, || (Arc::default(), size));
+        if size != known_size {
+            self.0.insert(place, (latest.clone(), size));
+        }
+        let mut latest = latest.lock();
+        if latest.0 != key {
+            *latest = (key, Arc::default());
+        }
+        let compiled = latest.1.clone();
+        drop(latest);
+        compiled.get_or_init(compile).clone()
+    }
+}

@@ -1,0 +1,210 @@
+//! What a check report says besides the goals: loops, assumptions, obstacles and the baseline.
+
+use std::collections::BTreeMap;
+
+use semaprax_lang::hir::FuncId;
+use semaprax_protocol::{
+    self as wire, CheckReport, Diagnostic, Incomplete, Location, LoopInvariants, Profile, Reason,
+    Severity,
+};
+
+use super::judge::{Draft, Judge};
+use crate::codes;
+use crate::wording::counted;
+
+impl Judge<'_> {
+    pub(super) fn add_loops(&self, draft: &mut Draft<'_>, function: FuncId) {
+        let (analysis, declaration_id) = (self.analysis, &self.analysis.function(function).id);
+        for facts in self
+            .proofs
+            .report(function)
+            .iter()
+            .flat_map(|report| &report.loops)
+        {
+            if let Some((module, mut span)) = analysis
+                .site(&facts.site)
+                .filter(|_| !facts.inferred.is_empty())
+            {
+                span.end = span.start
+                    + analysis
+                        .text(module, span)
+                        .lines()
+                        .next()
+                        .unwrap_or_default()
+                        .len() as u32;
+                draft.report.loops.push(LoopInvariants {
+                    declaration_id: declaration_id.clone(),
+                    location: analysis.location(module, span),
+                    invariants: facts.inferred.clone(),
+                });
+            }
+            for rejected in &facts.rejected {
+                let Some((module, span)) = analysis.site(&rejected.site) else {
+                    continue;
+                };
+                let (step, help) = match rejected.on_entry {
+                    true => (
+                        "it may be false when the loop starts",
+                        "weaken it, or add a `requires` clause that makes it true",
+                    ),
+                    false => (
+                        "a pass of the loop may break it",
+                        "correct it, or add the invariants that it rests on",
+                    ),
+                };
+                let message = format!(
+                    "the invariant `{}` was not used: {step}",
+                    analysis.quote(module, span)
+                );
+                let diagnostic = Diagnostic::new(
+                    codes::INVARIANT_REJECTED,
+                    Severity::Warning,
+                    message,
+                    analysis.location(module, span),
+                );
+                draft.findings.ledger.add(
+                    declaration_id,
+                    &analysis.essence(module, span),
+                    false,
+                    diagnostic.with_help(help),
+                );
+            }
+        }
+    }
+
+    pub(super) fn add_assumptions(&self, draft: &mut Draft<'_>) {
+        let Some(config) = self
+            .rules
+            .config
+            .as_ref()
+            .filter(|_| !self.coverage.is_empty())
+        else {
+            return;
+        };
+        let duties = self
+            .analysis
+            .focus()
+            .flat_map(|module| self.analysis.duties(module));
+        let cited = duties
+            .filter_map(|duty| self.coverage.of(&duty))
+            .flat_map(|records| &records.assumptions);
+        let cited: BTreeMap<_, _> = cited
+            .map(|assumption| (assumption.id.get_ref(), assumption))
+            .collect();
+        for (id, assumption) in cited {
+            let review_by = assumption.review_by.clone().map(|date| date.0);
+            let expired = assumption.is_expired(self.rules.as_of.as_ref());
+            if let Some(date) = review_by.as_ref().filter(|_| expired) {
+                let message = format!("the assumption `{id}` was due for review by {date}");
+                let help = format!(
+                    "ask {} to review it, then move `review_by` or remove it",
+                    assumption.owner
+                );
+                let location = config.file.location(assumption.id.span());
+                let severity = gated_severity(&draft.report);
+                draft.is_settled |= severity == Severity::Error;
+                draft.findings.ledger.push(
+                    Diagnostic::new(codes::ASSUMPTION_EXPIRED, severity, message, location)
+                        .with_help(help),
+                );
+            }
+            draft.report.assumptions.push(wire::Assumption {
+                id: id.clone(),
+                owner: assumption.owner.clone(),
+                rationale: assumption.rationale.clone(),
+                scope: assumption.scope.clone(),
+                review_by,
+                expired,
+            });
+        }
+    }
+
+    /// Says once what kept goals from being tried.
+    pub(super) fn add_obstacles(&self, draft: &mut Draft<'_>) {
+        let Draft {
+            report, findings, ..
+        } = draft;
+        let obstacle = |reason| {
+            report
+                .incomplete
+                .iter()
+                .find(|incomplete| incomplete.reason == reason)
+        };
+        let severity = obstacle(Reason::MissingDependency)
+            .map_or(Severity::Warning, |_| gated_severity(report));
+        for missing in self.analysis.inputs.missing() {
+            let message = format!("the package `{}` is missing: {}", missing.name, missing.why);
+            findings.ledger.push(
+                Diagnostic::new(
+                    codes::DEPENDENCY,
+                    severity,
+                    message,
+                    missing.location.clone(),
+                )
+                .with_help(missing.help),
+            );
+        }
+        if let Some(Incomplete { message, .. }) = obstacle(Reason::SolverNotProvisioned) {
+            let untried = report
+                .goals
+                .iter()
+                .filter(|goal| goal.reason == Some(Reason::SolverNotProvisioned));
+            let severity = if untried.clone().any(|goal| goal.fails_gate) {
+                Severity::Error
+            } else {
+                Severity::Warning
+            };
+            let location =
+                Location::start_of(&self.analysis.file(self.analysis.first_in_focus()).path);
+            let title = format!(
+                "there is no solver, which leaves {} undecided",
+                counted(untried.count(), "goal")
+            );
+            findings.ledger.push(
+                Diagnostic::new(codes::NO_SOLVER, severity, title, location).with_help(message),
+            );
+        }
+    }
+
+    pub(super) fn add_mended(&self, draft: &mut Draft<'_>) {
+        let saw_all = self.analysis.focus().eq(self.analysis.own_modules())
+            && !self.analysis.has_errors()
+            && draft.report.incomplete.is_empty();
+        let mended = draft.findings.ledger.mended();
+        if let Some(file) = self
+            .rules
+            .baseline
+            .file
+            .as_ref()
+            .filter(|_| saw_all && mended > 0)
+        {
+            let message = format!(
+                "the baseline still excuses {} that no longer occurs",
+                counted(mended, "finding")
+            );
+            let message = if mended == 1 {
+                message
+            } else {
+                message.replace("occurs", "occur")
+            };
+            let note = Diagnostic::new(
+                codes::BASELINE_STALE,
+                Severity::Note,
+                message,
+                Location::start_of(&file.path),
+            );
+            draft
+                .findings
+                .ledger
+                .push(note.with_help("write it again with `semaprax-client baseline`"));
+        }
+    }
+}
+
+fn gated_severity(report: &CheckReport) -> Severity {
+    if report.profile == Profile::ReportOnly {
+        Severity::Warning
+    } else {
+        Severity::Error
+    }
+}
