@@ -24,3 +24,4 @@ mod solver_faults;
 mod solver_pool;
 mod transport;
 mod verdicts;
+mod wasm;

@@ -139,7 +139,7 @@ impl<'a> Checker<'a> {
         of_class
             .iter()
             .chain(own)
-            .take(super::declare::MAX_TYPE_PARAMS)
+            .take(super::names::MAX_TYPE_PARAMS)
             .map(|param: &Name<'a>| param.text)
     }
 

@@ -15,6 +15,7 @@ mod import;
 mod interface;
 mod item;
 mod law;
+mod names;
 mod ownership;
 mod report;
 mod types;

@@ -10,6 +10,7 @@ pub(crate) mod lexer;
 mod literal;
 mod parser;
 mod pattern;
+mod type_decl;
 
 use sha2::{Digest, Sha256};
 

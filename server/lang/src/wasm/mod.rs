@@ -20,7 +20,7 @@ use wasm_encoder::{
 };
 
 use self::code::Code;
-use crate::hir::{FuncId, Function, FunctionKind, Program};
+use crate::hir::{FuncId, Function, FunctionKind, GapKind, Program};
 
 /// The first page is the host's, for the slices that it passes in. Array literals follow it.
 const PAGE_BYTES: usize = 65_536;
@@ -131,7 +131,16 @@ impl<'p> Emitter<'p> {
         while let Some(&id) = self.order.get(self.functions.len() as usize) {
             let function = self.program.function(id);
             if let Some(gap) = &function.gap {
-                return Err(NoArtifact::needs(function, &gap.what));
+                return Err(match gap.kind {
+                    GapKind::Unsupported => NoArtifact::needs(function, &gap.what),
+                    GapKind::MissingDependency => NoArtifact(format!(
+                        "`{}` needs {}, which is missing",
+                        function.name, gap.what
+                    )),
+                    GapKind::CompileError => {
+                        NoArtifact(format!("`{}` does not compile", function.name))
+                    }
+                });
             }
             Code::new(self, function)?.function()?;
         }
