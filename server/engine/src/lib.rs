@@ -65,10 +65,8 @@ pub struct Context {
 pub trait Observer: Send + Sync {
     /// The program that the reports are about.
     fn analysed(&self, analysis: &Arc<Analysis>);
-    /// The compile diagnostics and the verdicts that were cached, before any solver is asked.
-    fn compiled(&self, report: &CheckReport);
-    /// Every so often while verdicts arrive.
-    fn partial(&self, report: &CheckReport);
+    /// At once if the program has errors, and every so often while verdicts arrive.
+    fn partial(&self, report: CheckReport);
     fn progress(&self, done: usize, total: usize);
 }
 

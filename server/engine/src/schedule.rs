@@ -113,7 +113,7 @@ impl Board {
     }
 
     fn watch(&self, watch: &dyn Fn(usize)) {
-        let (mut seen, mut interval) = (0, WATCH_INTERVAL);
+        let (mut seen, mut interval) = (None, WATCH_INTERVAL);
         loop {
             let mut state = self.state.lock();
             self.over
@@ -123,7 +123,7 @@ impl Board {
             }
             let done = state.done;
             drop(state);
-            if std::mem::replace(&mut seen, done) != done {
+            if seen.replace(done) != Some(done) {
                 let started = Instant::now();
                 watch(done);
                 // Looking on must stay a small part of the cost, however large the program.

@@ -163,12 +163,8 @@ impl Observer for Follower {
         self.run.snapshot.analysis.get_or_init(|| analysis.clone());
     }
 
-    fn compiled(&self, report: &CheckReport) {
-        self.partial(report);
-    }
-
-    fn partial(&self, report: &CheckReport) {
-        self.run.show(report.clone(), false);
+    fn partial(&self, report: CheckReport) {
+        self.run.show(report, false);
     }
 
     fn progress(&self, done: usize, total: usize) {

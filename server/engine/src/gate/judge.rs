@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::collections::HashSet;
 
-use semaprax_lang::hir::{GapKind, ModuleId};
+use semaprax_lang::hir::{GapKind, Law, ModuleId};
 use semaprax_protocol::{self as wire, CheckReport, CiStatus, Error, Profile, Reason, Severity};
 use semaprax_prover::{Counterexample, Reach, Reachability};
 
@@ -55,18 +55,22 @@ impl<'a> Judge<'a> {
 
     /// Once every goal is decided. Laws that ask for a theorem go to Lean, if there is one.
     pub fn final_report(&self) -> Result<CheckReport, Error> {
-        let laws = self
-            .analysis
-            .focus()
-            .flat_map(|module| self.analysis.laws(module));
-        let ambitious = laws.filter(|law| law.evidence == wire::Class::TheoremProved.as_str());
         let mut theorems = HashSet::new();
-        for goal in ambitious.filter_map(|law| self.proofs.goal_of_law(law)) {
+        for goal in self
+            .ambitious_laws()
+            .filter_map(|law| self.proofs.goal_of_law(law))
+        {
             if self.proofs.is_theorem(&goal)? {
                 theorems.insert(goal.declaration_id);
             }
         }
         Ok(self.write(&theorems, true))
+    }
+
+    pub fn ambitious_laws(&self) -> impl Iterator<Item = &Law> {
+        let focus = self.analysis.focus();
+        let laws = focus.flat_map(|module| self.analysis.laws(module));
+        laws.filter(|law| asks_for_theorem(law))
     }
 
     fn write(&self, theorems: &HashSet<&str>, is_final: bool) -> CheckReport {
@@ -95,6 +99,9 @@ impl<'a> Judge<'a> {
             for module in analysis.focus() {
                 let profile = rules.ruling.in_module(analysis, module).profile;
                 for goal in self.proofs.goals(module) {
+                    if !is_final && goal.law.is_some_and(asks_for_theorem) {
+                        continue;
+                    }
                     self.add_goal(
                         &mut draft,
                         &goal,
@@ -210,4 +217,8 @@ impl<'a> Judge<'a> {
         };
         report
     }
+}
+
+fn asks_for_theorem(law: &Law) -> bool {
+    law.evidence == wire::Class::TheoremProved.as_str()
 }

@@ -130,22 +130,29 @@ impl Engine {
         // Their reports say which failures can be reached.
         roots.extend(analysis.entries());
         let left = proofs.load(&roots);
-        match &context.observer {
-            Some(observer) if !left.is_empty() => {
-                let first = judge.report();
-                observer.compiled(&first);
-                let shown = Cell::new(first.goals.len());
-                observer.progress(0, left.len());
-                let watch = |done| {
-                    observer.progress(done, left.len());
-                    let report = judge.report();
-                    if shown.replace(report.goals.len()) < report.goals.len() {
-                        observer.partial(&report);
-                    }
-                };
-                proofs.prove_units(&left, Some(&watch))?;
+        let Some(observer) = &context.observer else {
+            proofs.prove_units(&left, None)?;
+            return judge.final_report();
+        };
+        let shown = Cell::new(None);
+        let show = || {
+            let report = judge.report();
+            let decided = Some(report.goals.len());
+            if shown.replace(decided) < decided {
+                observer.partial(report);
             }
-            _ => proofs.prove_units(&left, None)?,
+        };
+        if analysis.has_errors() && !left.is_empty() {
+            show();
+        }
+        let watch = |done| {
+            observer.progress(done, left.len());
+            show();
+        };
+        proofs.prove_units(&left, Some(&watch))?;
+        // Lean can take seconds.
+        if judge.ambitious_laws().next().is_some() {
+            show();
         }
         judge.final_report()
     }
