@@ -215,7 +215,14 @@ mod tests {
         assert_eq!(
             params("baseline"),
             [
-                "path!", "as_of", "cwd", "overlay", "profile", "target", "text"
+                "path!",
+                "as_of",
+                "cwd",
+                "max_goals",
+                "overlay",
+                "profile",
+                "target",
+                "text"
             ]
         );
         assert!(params("evaluate").contains(&"envelope".to_owned()));

@@ -24,6 +24,9 @@ pub struct CheckParams {
     /// `YYYY-MM-DD`. An assumption that was due for review by this date fails the gate.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub as_of: Option<String>,
+    /// List only this many goals. The diagnostics and the summary still cover them all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_goals: Option<u32>,
 }
 
 impl CheckParams {

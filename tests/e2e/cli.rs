@@ -48,6 +48,36 @@ fn check_puts_a_likely_failure_before_remote_overflows() {
 }
 
 #[test]
+fn a_large_programs_goals_are_counted_and_listed_only_on_request() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.spx", programs::linear(51));
+    let brief = sandbox.client(&["check"]).exits(0).stdout;
+    assert!(
+        brief.starts_with("51 functions in 1 file, 204 goals: 153 proved"),
+        "{brief}"
+    );
+    assert_eq!(
+        sandbox
+            .client(&["check", "-v"])
+            .stdout
+            .matches(": ensures ")
+            .count(),
+        102
+    );
+    let listed = |args: &[&str]| {
+        sandbox.client(args).json()["goals"]
+            .as_array()
+            .unwrap()
+            .len()
+    };
+    assert_eq!(listed(&["check", "--format", "json"]), 204);
+    assert_eq!(
+        listed(&["call", "check", r#"{"path": "a.spx", "max_goals": 2}"#]),
+        2
+    );
+}
+
+#[test]
 fn check_shows_compile_errors_with_their_source() {
     let sandbox = Sandbox::new();
     sandbox.write(

@@ -10,7 +10,7 @@ use std::time::Duration;
 use futures_util::StreamExt;
 use indicatif::{ProgressBar, ProgressStyle};
 use semaprax_client::{Client, Error};
-use semaprax_protocol::{CheckReport, CiStatus, ErrorKind, FileRole};
+use semaprax_protocol::{CheckParams, CheckReport, CiStatus, ErrorKind, FileRole};
 
 use crate::daemon::Daemon;
 use crate::options::{self, Gate};
@@ -41,7 +41,7 @@ pub async fn run(args: Args, daemon: &Daemon) -> anyhow::Result<u8> {
         projects,
         mut files,
     } = discover::sources(&args.paths)?;
-    let mut batch = Batch::new(daemon.connect().await?, &args.gate, projects.len());
+    let mut batch = Batch::new(daemon.connect().await?, &args, projects.len());
 
     // Only the daemon reads manifests, so only its reports say which files are left over.
     batch.check(&projects).await?;
@@ -89,9 +89,18 @@ pub async fn run(args: Args, daemon: &Daemon) -> anyhow::Result<u8> {
     })
 }
 
+impl Args {
+    fn params(&self, path: &Path) -> anyhow::Result<CheckParams> {
+        let mut params = self.gate.params(options::source(path)?);
+        // The goals are most of a large report, and a terminal would show none of them.
+        params.max_goals = (self.format == Format::Human && !self.verbose).then_some(200);
+        Ok(params)
+    }
+}
+
 struct Batch<'a> {
     client: Client,
-    gate: &'a Gate,
+    args: &'a Args,
     progress: ProgressBar,
     reports: Vec<CheckReport>,
     /// One source that cannot be read does not cost the others their reports.
@@ -102,7 +111,7 @@ struct Batch<'a> {
 const AT_ONCE: usize = 16;
 
 impl<'a> Batch<'a> {
-    fn new(client: Client, gate: &'a Gate, length: usize) -> Self {
+    fn new(client: Client, args: &'a Args, length: usize) -> Self {
         let progress = ProgressBar::new(length as u64);
         if !progress.is_hidden()
             && let Ok(style) =
@@ -113,7 +122,7 @@ impl<'a> Batch<'a> {
         }
         Self {
             client,
-            gate,
+            args,
             progress,
             reports: Vec::new(),
             refusals: Vec::new(),
@@ -121,11 +130,10 @@ impl<'a> Batch<'a> {
     }
 
     async fn check(&mut self, paths: &[PathBuf]) -> anyhow::Result<()> {
-        let (client, gate, progress) = (&self.client, self.gate, &self.progress);
+        let (client, args, progress) = (&self.client, self.args, &self.progress);
         let checks = paths.iter().enumerate().map(|(index, path)| async move {
             progress.set_message(output::printable(&path.to_string_lossy()));
-            let outcome =
-                async { anyhow::Ok(client.send(gate.params(options::source(path)?)).await?) }.await;
+            let outcome = async { anyhow::Ok(client.send(args.params(path)?).await?) }.await;
             progress.inc(1);
             (index, outcome)
         });

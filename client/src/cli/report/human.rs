@@ -44,7 +44,9 @@ pub fn render(report: &CheckReport, options: Options) -> Result<String, fmt::Err
     }
     minor_findings(&mut out, folded)?;
     assumptions(&mut out, report)?;
-    clauses(&mut out, report, options)?;
+    if report.goals.len() as u64 == report.summary.goals {
+        clauses(&mut out, report, options)?;
+    }
     if options.verbose {
         invariants(&mut out, report)?;
     }

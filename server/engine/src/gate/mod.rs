@@ -34,7 +34,11 @@ pub struct Rules {
 
 impl Engine {
     pub fn check(&self, context: &Context, params: CheckParams) -> Result<CheckReport, Error> {
-        self.gate(context, &params, Reuse::Cached)
+        let mut report = self.gate(context, &params, Reuse::Cached)?;
+        report
+            .goals
+            .truncate(params.max_goals.map_or(usize::MAX, |most| most as usize));
+        Ok(report)
     }
 
     /// Covers the whole project, whichever of its files is named.
