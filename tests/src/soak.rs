@@ -34,7 +34,8 @@ pub struct AtRest {
     pub descriptors: usize,
 }
 
-const KILL_INTERVAL: Duration = Duration::from_millis(100);
+/// Counted in replies and not in time, so that on a slow machine the solvers still get to start.
+const KILL_INTERVAL: usize = 100;
 
 impl Soak {
     /// Panics on a lost reply or a wrong answer.
@@ -71,14 +72,17 @@ impl Soak {
                 })
             });
             let clients: Vec<_> = clients.collect();
+            let mut next_kill = KILL_INTERVAL;
             while !clients.iter().all(|client| client.is_finished()) {
-                let solvers = children_of(daemon.pid());
-                if !solvers.is_empty() {
-                    let victim = Pid::from_raw(random.pick(&solvers).cast_signed()).unwrap();
+                if replies.load(Relaxed) >= next_kill
+                    && let solvers @ [_, ..] = &children_of(daemon.pid())[..]
+                {
+                    next_kill = replies.load(Relaxed) + KILL_INTERVAL;
+                    let victim = Pid::from_raw(random.pick(solvers).cast_signed()).unwrap();
                     soaked.kills +=
                         usize::from(rustix::process::kill_process(victim, Signal::KILL).is_ok());
                 }
-                std::thread::sleep(KILL_INTERVAL);
+                std::thread::sleep(Duration::from_millis(10));
             }
             soaked.undecided += clients
                 .into_iter()
