@@ -122,3 +122,37 @@ fn a_project_behind_a_link_keeps_the_editors_spelling() {
     );
     assert!(quote_is_too_dear(&editor.diagnostics(APP)));
 }
+
+#[test]
+fn laws_have_verdicts_and_certificates() {
+    const LAWS: &str = "shop/laws.spx";
+    let sandbox = Sandbox::new();
+    shop::write(&sandbox, "shop");
+    let listed = "law_sources = [\"laws.spx\"]\nsources = [\"laws.spx\", ";
+    sandbox.write(MANIFEST, shop::MANIFEST.replace("sources = [", listed));
+    let laws = "module shop.laws;\n@id(\"shop.order\")\n\
+                law relational (a: i64, b: i64) a <= b || b < a evidence theorem_proved;\n";
+    sandbox.write(LAWS, laws);
+    let mut editor = Editor::start(&sandbox, &[]);
+    editor.open(LAWS, laws);
+    assert_eq!(editor.verdicts(LAWS), ["✓ proved"]);
+    assert!(message(&editor.diagnostics(LAWS)[0]).contains("asks for theorem_proved"));
+
+    let export = editor.ask("codeAction", LAWS, "relational")[0]["command"].take();
+    let file = editor.ok("workspace/executeCommand", export)["path"].take();
+    let file = file.as_str().unwrap();
+    sandbox
+        .client(&[
+            "certificate",
+            "verify",
+            file,
+            "--source",
+            LAWS,
+            "--kernel",
+            "z3",
+        ])
+        .exits(0);
+
+    editor.replace(LAWS, "a <= b", "a < b");
+    assert_eq!(editor.verdicts(LAWS), ["✗ refuted"]);
+}
