@@ -80,8 +80,8 @@ const RECEIPT_EXITS: [(&str, u8); 4] = [
 
 /// The standard's limit on a document.
 const MAX_DOCUMENT_BYTES: u64 = 1 << 20;
-/// A request is sent once it holds this much.
-const BATCH_BYTES: usize = 256 << 10;
+/// A request is sent once it holds this much. Each one repeats the registry.
+const BATCH_BYTES: usize = 1 << 20;
 const BATCHES_AT_ONCE: usize = 4;
 
 pub async fn run(args: Args, daemon: &Daemon) -> anyhow::Result<u8> {
