@@ -40,13 +40,14 @@ impl<'a> Page<'a> {
             .goals
             .iter()
             .filter(|goal| goal.location.path == path);
+        // By where they end: a half-typed program may use an id twice, and a law's goal starts past its id.
         let goals: HashMap<_, _> = goals
-            .map(|goal| ((goal.location.line, goal.location.column), goal))
+            .map(|goal| ((goal.location.end_line, goal.location.end_column), goal))
             .collect();
         let is_coming = !self.view.is_final && self.analysis.focus().any(|it| it == self.module);
         let claim = |kind, span: Span| {
             let location = self.analysis.location(self.module, span);
-            let state = match goals.get(&(location.line, location.column)) {
+            let state = match goals.get(&(location.end_line, location.end_column)) {
                 Some(goal) => State::Decided(goal),
                 None if is_coming => State::Checking,
                 None => State::Unchecked,
