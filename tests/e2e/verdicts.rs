@@ -165,7 +165,7 @@ fn a_missing_invariant_is_asked_for_and_a_written_one_is_checked() {
     assert!(
         text(&clause("//@ invariant x == 105 * i")["detail"]).contains("before the first pass")
     );
-    assert!(text(&clause("//@ invariant x == 3 + 7 * i")["detail"]).contains("kept by a pass"));
+    assert!(text(&clause("//@ invariant x <= 3 + 7 * i")["detail"]).contains("kept by a pass"));
 }
 
 #[test]
@@ -187,7 +187,7 @@ fn few_inputs_are_all_tried_with_no_solver() {
     let report = check(&Sandbox::new().without_solver(), functions);
     assert_eq!(found(&report, "few"), "ensures holds; safety holds");
     assert_eq!(
-        goal(&report, "few", "postcondition")["method"],
+        goal(&report, "few", "postcondition")["evidence"],
         "model_checked"
     );
     assert_eq!(found(&report, "late"), "ensures violated; safety holds");
@@ -249,7 +249,7 @@ fn deep_and_diamond_shaped_calls_take_few_queries_each() {
                 ""
             },
         );
-        writeln!(functions, "@id(\"f{level}\") fn f{level}(x: i64) -> i64 {clause} {{ if x % 2 == 0 {{ f{below}(x / 2) + 1 }} else {{ f{below}(x / 3) }} }}").unwrap();
+        writeln!(functions, "@id(\"f{level}\") fn f{level}(x: i64) -> i64 {clause} {{ f{below}(x / 2) + f{below}(x / 3) }}").unwrap();
     }
     let sandbox = Sandbox::new();
     let mut daemon = sandbox.stdio(&[]);
@@ -266,4 +266,22 @@ fn deep_and_diamond_shaped_calls_take_few_queries_each() {
         "{} queries",
         daemon.queries()
     );
+}
+
+#[test]
+fn a_remembered_call_still_counts_its_frames() {
+    let source = r#"module a;
+        @id("down") fn down(n: i64) -> i64 { if n == 0 { 0 } else { down(n - 1) } }
+        @id("under") fn under(n: i64) -> i64 { if n == 0 { down(150) } else { under(n - 1) } }
+        @id("both") fn both(n: i64) -> i64 { down(150) + under(n) }"#;
+    let sandbox = Sandbox::new();
+    let mut daemon = sandbox.stdio(&[]);
+    let mut run = |n: &str| {
+        daemon.ok(
+            "run",
+            json!({"path": "a.spx", "text": source, "function": "both", "args": [n]}),
+        )
+    };
+    assert_eq!(run("103")["value"], "0");
+    assert!(!run("104")["capacity"].is_null());
 }

@@ -16,6 +16,7 @@ const FRUGAL_DISCOUNT: u64 = 8;
 const FRUGAL_QUERIES: u32 = 60;
 /// Z3 can work on longer chains of divisions for minutes without using up its budget.
 const DEEPEST_DIVISION: u32 = 10;
+const MOST_CHEAP_DIVISIONS: usize = 24;
 const MOST_CHEAP_REMAINDERS: usize = 6;
 
 pub struct Oracle<'a> {
@@ -108,11 +109,11 @@ impl<'a> Oracle<'a> {
         if terms.is_false(formula) && self.digest.is_some() {
             return Reply::Never;
         }
-        let (depth, remainders) = terms.divisions(formula);
-        if self.is_spent()
-            || depth > DEEPEST_DIVISION
-            || self.is_frugal && remainders > MOST_CHEAP_REMAINDERS
-        {
+        let wanted = if terms.is_false(formula) { &[] } else { wanted };
+        let divisions = terms.divisions(formula);
+        let is_dear = divisions.summed_remainders > MOST_CHEAP_REMAINDERS
+            || divisions.count > MOST_CHEAP_DIVISIONS;
+        if self.is_spent() || divisions.depth > DEEPEST_DIVISION || self.is_frugal && is_dear {
             return Reply::Unknown;
         }
         let (known, mut asked): (Vec<Term>, Vec<Term>) = wanted

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Exit, Flow, Frame, MAX_FRAMES, MAX_NESTING, Machine, Stop};
+use super::{Exit, Flow, Frame, MAX_NESTING, Machine, Stop};
 use crate::hir::{ExprId, ExprKind, FuncId, Literal, Ty};
 use crate::value::Value;
 
@@ -149,11 +149,7 @@ impl<'p> Machine<'p> {
     ) -> Flow<Value> {
         let base = self.push_args(frame, args)?;
         self.frames += 1;
-        let outcome = if self.frames > MAX_FRAMES {
-            Err(Stop::Depth.into())
-        } else {
-            self.enter(callee, base).and_then(|inner| self.run(&inner))
-        };
+        let outcome = self.call_or_recall(callee, base);
         self.frames -= 1;
         self.stack.truncate(base);
         outcome.map_err(|exit| exit.called_from(frame, id))

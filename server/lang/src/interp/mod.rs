@@ -7,6 +7,7 @@ mod eval;
 mod host;
 mod operator;
 mod outcome;
+mod recall;
 mod sequence;
 mod text;
 
@@ -31,6 +32,7 @@ pub struct Machine<'p> {
     returned: Value,
     /// `None` and then each `Some` of `Option<u8>`, made on first use: scans ask for one a byte.
     byte_options: Vec<Option<Value>>,
+    memory: recall::Memory,
 }
 
 /// The language's limit on live frames.
@@ -72,6 +74,7 @@ impl<'p> Machine<'p> {
             nesting: 0,
             returned: Value::Unit,
             byte_options: Vec::new(),
+            memory: recall::Memory::default(),
         }
     }
 
@@ -147,6 +150,7 @@ impl<'p> Machine<'p> {
     fn start(&mut self, function: FuncId, args: &[Value]) -> Flow<Frame<'p>> {
         self.steps_left = self.budget;
         self.frames = 1;
+        self.memory = recall::Memory::default();
         self.stack.clear();
         self.stack.extend_from_slice(args);
         self.enter(function, 0)

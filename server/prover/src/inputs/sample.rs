@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use semaprax_lang::hir::{
-    AdtKind, Builtin, ExprKind, FuncId, Function, IntTy, Literal, Pattern, Program, Scalar, Ty,
-    UnaryOp,
+    AdtKind, Builtin, Expr, ExprKind, FuncId, Function, IntTy, Literal, Pattern, Program, Scalar,
+    Ty, UnaryOp,
 };
 use semaprax_lang::value::Value;
 
@@ -47,12 +47,15 @@ impl Vocabulary {
         sources
             .into_iter()
             .for_each(|source| vocabulary.read(program.function(source)));
-        if function
-            .exprs
-            .iter()
-            .any(|expr| matches!(expr.kind, ExprKind::Builtin(Builtin::StringToI64, _)))
-        {
-            let numbers = [i64::MAX.into(), i64::MIN.into(), 0, -1]
+        let parses = |expr: &Expr| {
+            matches!(
+                expr.kind,
+                ExprKind::Builtin(Builtin::StringToI64, _) | ExprKind::Literal(Literal::Int(10))
+            )
+        };
+        if function.exprs.iter().any(parses) {
+            let (most, least) = (IntTy::I64.max(), IntTy::I64.min());
+            let numbers = [most, most + 1, least, IntTy::Usize.max() + 1, 0, -1]
                 .into_iter()
                 .chain(vocabulary.numbers.iter().copied());
             vocabulary.texts.extend(
@@ -184,7 +187,9 @@ impl<'a> Sampler<'a> {
             Ty::Scalar(Scalar::F64) => Value::F64(self.float(mood)),
             Ty::Scalar(Scalar::F32) => Value::F32(self.float(mood) as f32),
             Ty::String | Ty::Str => Value::Text(self.text(mood).into()),
-            Ty::Slice | Ty::Bytes if mood == Mood::Mixed && self.below(3) == 0 => {
+            Ty::Slice | Ty::Bytes
+                if mood == Mood::Mixed && (self.whole_word().is_some() || self.below(4) == 0) =>
+            {
                 Value::Bytes(Arc::new(self.text(mood).into_bytes()))
             }
             Ty::Slice | Ty::Bytes | Ty::Array(_) => {
@@ -289,10 +294,19 @@ impl<'a> Sampler<'a> {
             .unwrap_or_else(|| usual[self.choice(usual.len(), mood)])
     }
 
+    /// Every fourth input tries the next of the code's own texts as it is.
+    fn whole_word(&self) -> Option<&Arc<str>> {
+        self.vocabulary
+            .texts
+            .get((self.drawn as usize / 4).saturating_sub(1))
+            .filter(|_| self.drawn % 4 == 2)
+    }
+
     fn text(&mut self, mood: Mood) -> String {
-        if self.drawn % 4 == 2 && !self.vocabulary.texts.is_empty() && mood == Mood::Mixed {
-            return self.vocabulary.texts[self.drawn as usize / 4 % self.vocabulary.texts.len()]
-                .to_string();
+        if mood == Mood::Mixed
+            && let Some(word) = self.whole_word()
+        {
+            return word.to_string();
         }
         let mut text = String::new();
         for _ in 0..self.length(mood) {

@@ -1,5 +1,6 @@
 //! Typed terms over unbounded integers and booleans, shared and lightly simplified as they are built.
 
+mod divisions;
 mod lean;
 mod range;
 mod simplify;
@@ -176,36 +177,6 @@ impl Terms {
             }
         }
         self.all().filter(|term| seen[term.0 as usize]).collect()
-    }
-
-    /// The longest chain of divisions in a term, and the most remainders that add up to one number in it.
-    pub fn divisions(&self, root: Term) -> (u32, usize) {
-        let mut found = FxHashMap::<Term, (u32, usize)>::default();
-        let mut most = (0, 0);
-        for term in self.support(&[root]) {
-            let node = self.node(term);
-            let operands = || {
-                node.operands()
-                    .iter()
-                    .filter_map(|operand| found.get(operand).copied())
-            };
-            let (depth, remainders) = operands().fold((0, 0), |a, b| (a.0.max(b.0), a.1.max(b.1)));
-            let own = match node {
-                Node::Arith(Arith::Quot, _) => (depth + 1, remainders),
-                Node::Arith(Arith::Rem, _) => (depth + 1, remainders.max(1)),
-                Node::Arith(Arith::Add | Arith::Sub, _) => (
-                    depth,
-                    operands().fold(0usize, |sum, (_, count)| sum.saturating_add(count)),
-                ),
-                Node::Arith(..) | Node::Ite(_) if !self.is_bool(term) => (depth, remainders),
-                _ => (0, 0),
-            };
-            if own != (0, 0) {
-                most = (most.0.max(own.0), most.1.max(own.1));
-                found.insert(term, own);
-            }
-        }
-        most
     }
 
     pub fn has_nonlinear(&self) -> bool {

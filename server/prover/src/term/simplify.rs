@@ -65,6 +65,11 @@ impl Terms {
                 return a;
             }
             (Arith::Mul, _, Some(0)) => return b,
+            // Z3 writes a sum out in full, which doubles at each step of such a chain.
+            (Arith::Add, _, _) if a == b => {
+                let two = self.int(2);
+                return self.arith(Arith::Mul, a, two);
+            }
             (Arith::Sub, _, _) if a == b => return self.int(0),
             (Arith::Sub, None, Some(y)) if y != i128::MIN => return self.offset(a, -y),
             // A number stays one division deep however many digits are taken off it.

@@ -171,8 +171,8 @@ impl<'a, 'b> Guesser<'a, 'b> {
             let Some(term) = visit.term(&name, Moment::Head) else {
                 return false;
             };
-            // One visit's constants and ranges say nothing of another's.
-            let sort = if self.visits.len() == 1 {
+            // One visit's ranges say nothing of another's, and a result's are unknown to its callers.
+            let sort = if self.visits.len() == 1 && visit.site.is_some() {
                 self.terms.sort(term)
             } else {
                 self.terms.sort(term).widened()
