@@ -131,6 +131,7 @@ pub struct Counterexample {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub holds_on_return: Option<bool>,
     /// For `trapped`: the calls that lead to the failure, outermost first, then the operation itself.
+    /// A long chain leaves out its middle.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub trace: Vec<Related>,
 }

@@ -327,3 +327,25 @@ fn run_takes_an_id_a_name_or_a_call_and_refuses_what_is_no_input() {
     }
     assert_eq!(run(json!({})).unwrap_err().spx(), "SPX-T105");
 }
+
+#[test]
+fn a_long_call_chain_keeps_its_ends() {
+    let source = program(
+        "@id(\"down\") fn down(n: i64) -> i64 requires n >= 0 && n <= 99 { if n > 0 { down(n - 1) } else { 1 / n } }
+         @id(\"main\") fn main() -> i64 { down(99) }",
+    );
+    let report = Sandbox::new().stdio(&[]).ok("check", source);
+    let failure = diagnostic(&report, "SPX-Z703");
+    let chain: Vec<_> = list(&failure["counterexample"]["trace"])
+        .iter()
+        .map(|step| text(&step["message"]))
+        .collect();
+    assert_eq!(
+        (chain.len(), chain[11], chain[23]),
+        (24, "leads on through 77 more calls", "division by zero")
+    );
+    assert_eq!(
+        failure["location"],
+        failure["counterexample"]["trace"][23]["location"]
+    );
+}

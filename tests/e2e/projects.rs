@@ -1,7 +1,7 @@
 //! Projects, their dependencies and laws, and files as people save them.
 
 use semaprax_tests::report::{codes, diagnostic, edited, goal, list, text, verdicts};
-use semaprax_tests::{Sandbox, shop};
+use semaprax_tests::{Sandbox, shop, tools};
 use serde_json::{Value, json};
 
 fn with_shop() -> Sandbox {
@@ -375,5 +375,32 @@ fn a_pipe_or_an_oversized_file_is_refused_unread() {
     assert_eq!(
         daemon.err("check", json!({"path": "huge.spx"})).spx(),
         "SPX-I004"
+    );
+}
+
+#[test]
+fn a_law_that_asks_for_a_theorem_gets_one_from_lean() {
+    let Some(lean) = tools::optional("lean") else {
+        return;
+    };
+    let sandbox = Sandbox::new();
+    let manifest = "schema = 'semaprax.manifest.v2'\n[modules]\nentry = 'a'\nsources = ['a.spx']\nlaw_sources = ['laws.spx']";
+    sandbox.write("semaprax.toml", manifest);
+    sandbox.write("a.spx", "module a; @id(\"main\") fn main() -> i64 { 0 }");
+    sandbox.write("laws.spx", "module laws; @id(\"law\") law relational (a: i64, b: i64) a <= b || b < a evidence theorem_proved;");
+    let mut daemon = sandbox.stdio(&["--lean", lean.to_str().unwrap(), "--timeout-ms", "300000"]);
+    let strict = json!({"path": ".", "profile": "require-static"});
+    let report = daemon.ok("check", strict.clone());
+    assert_eq!(
+        (
+            &report["diagnostics"],
+            &goal(&report, "law", "law")["evidence"]
+        ),
+        (&json!([]), &json!("theorem_proved"))
+    );
+    let queries = daemon.queries();
+    assert_eq!(
+        (daemon.ok("check", strict), daemon.queries()),
+        (report, queries)
     );
 }

@@ -9,6 +9,8 @@ use crate::Analysis;
 
 /// A message quotes no more of the source than this.
 const LONGEST_QUOTE: usize = 100;
+/// A longer call chain keeps this many steps at each end.
+const CHAIN_END: usize = 12;
 
 impl Analysis {
     pub(crate) fn counterexample(&self, found: &Counterexample) -> wire::Counterexample {
@@ -83,10 +85,18 @@ impl Analysis {
 
     /// The calls that lead to a failure, outermost first, then the failure.
     pub(crate) fn chain(&self, cause: Cause, trace: &[Site]) -> Vec<Related> {
-        let steps = trace.iter().enumerate().filter_map(|(index, site)| {
+        let left_out = CHAIN_END..trace.len().saturating_sub(CHAIN_END);
+        let kept = trace
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| !left_out.contains(index));
+        let steps = kept.filter_map(|(index, site)| {
             let (module, span) = self.site(site)?;
             let message = match trace.get(index + 1) {
                 None => cause.describe().to_owned(),
+                Some(_) if left_out.contains(&(index + 1)) => {
+                    format!("leads on through {}", counted(left_out.len(), "more call"))
+                }
                 Some(next) => {
                     let callee = self.function(self.graph().find(&next.function)?);
                     match callee.kind {

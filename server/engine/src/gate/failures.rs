@@ -61,12 +61,12 @@ impl<'a> Failures<'a> {
                 .site(&trace[index])
                 .is_some_and(|(module, _)| analysis.in_focus(module))
         };
-        let shown = blamed
-            .filter(|index| is_own || (is_main && in_focus(index)))
-            .unwrap_or(0);
+        let blamed = blamed.filter(|index| is_own || (is_main && in_focus(index)));
 
         let counterexample = analysis.counterexample(found);
         let mut chain = counterexample.trace.clone();
+        // Counted from the end, since a long chain has lost its middle.
+        let shown = blamed.map_or(0, |blamed| chain.len().saturating_sub(trace.len() - blamed));
         let location = if shown < chain.len() {
             chain.remove(shown).location
         } else {
