@@ -195,6 +195,23 @@ fn a_generic_function_is_parametric_only_if_it_never_looks_at_its_values() {
 }
 
 #[test]
+fn automatic_ids_are_distinct() {
+    let compilation = compile(
+        "module m;
+        class A { fn f(self: A) -> i64 { 0 } fn g(self: A) -> i64 { 0 } }
+        class B : A { fn g(self: B) -> i64 { 0 } }
+        fn f() -> i64 { 0 }",
+    );
+    let ids: Vec<_> = compilation
+        .program
+        .functions
+        .iter()
+        .map(|function| &function.id)
+        .collect();
+    assert_eq!(ids, ["auto:m.A.f", "auto:m.g", "auto:m.B.g", "auto:m.f"]);
+}
+
+#[test]
 fn hints_reach_their_loops() {
     let compilation = compile(include_str!("cases/hints.spx"));
     let function = find(&compilation, "nested");

@@ -1,7 +1,7 @@
 //! The prover, with enumeration off, against the truth.
 
 use std::collections::{BTreeMap, HashMap};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::thread;
 
 use semaprax_lang::hir::{FuncId, Program};
 use semaprax_prover::{CallGraph, FunctionReport, Goal, Options, Prover, Verdict};
@@ -10,13 +10,22 @@ use semaprax_tests::PooledSolver;
 use super::judge::Judge;
 use super::{Generated, seeds};
 
+const STACK_BYTES: usize = 256 << 20;
+
 #[test]
 fn the_prover_agrees_with_running_every_input() {
     let mut trial = Trial::default();
     let mut wrong = Vec::new();
     for seed in seeds(100) {
         let generated = Generated::new(seed);
-        let outcome = catch_unwind(AssertUnwindSafe(|| trial.judge(&generated, seed % 8 == 0)));
+        let outcome = thread::scope(|scope| {
+            let judge = || trial.judge(&generated, seed % 8 == 0);
+            thread::Builder::new()
+                .stack_size(STACK_BYTES)
+                .spawn_scoped(scope, judge)
+                .unwrap()
+                .join()
+        });
         if let Err(fault) = outcome.unwrap_or_else(|_| Err("the prover panicked".to_owned())) {
             println!("seed {seed}: {fault}\n{generated}");
             wrong.push(seed);

@@ -1,12 +1,12 @@
 //! What each module declares.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::item::{Item, Origin};
 use super::report::Lack;
 use super::{Checker, DeclaredType, Identified, TypeId};
 use crate::hir::{self, AdtKind, FuncId, Span};
-use crate::syntax::ast::{self, Name};
+use crate::syntax::ast;
 
 impl<'a> Checker<'a> {
     pub(super) fn declare(&mut self) {
@@ -38,11 +38,26 @@ impl<'a> Checker<'a> {
             .collect();
         let first_type = self.types.len();
         file.types.iter().for_each(|decl| self.declare_type(decl));
+        let plain = file
+            .functions
+            .iter()
+            .filter(|function| function.id.is_none() && function.class.is_none());
+        let mut automatic: FxHashSet<_> = plain.map(|function| function.name.text).collect();
         for function in &file.functions {
-            self.declare_function(
-                function,
+            let (class, name) = (
                 function.class.map(|class| TypeId(first_type + class)),
+                function.name.text,
             );
+            let id = match (&function.id, class) {
+                (Some(id), _) => id.text.clone(),
+                // A method whose name is taken is told apart by its class.
+                (None, Some(class)) if !automatic.insert(name) => format!(
+                    "auto:{}.{}.{name}",
+                    file.name.text, self.types[class.0].decl.name.text
+                ),
+                (None, _) => format!("auto:{}.{name}", file.name.text),
+            };
+            self.declare_function(function, class, id);
         }
         file.interfaces
             .iter()
@@ -172,7 +187,12 @@ impl<'a> Checker<'a> {
         self.types[record.0].invariant = Some(self.add_item(Origin::Invariant(record), id, None));
     }
 
-    fn declare_function(&mut self, function: &'a ast::Function<'a>, class: Option<TypeId>) {
+    fn declare_function(
+        &mut self,
+        function: &'a ast::Function<'a>,
+        class: Option<TypeId>,
+        id: String,
+    ) {
         let (this, name) = (self.next_item(), function.name);
         let ((), gap) = self.within(self.module, |checker| {
             checker.identify(
@@ -198,28 +218,12 @@ impl<'a> Checker<'a> {
                 Some(_) => {}
             }
         });
-        let id = function
-            .id
-            .as_ref()
-            .map_or_else(|| self.automatic_id(name, class), |id| id.text.clone());
+
         self.add_item(Origin::Function(function, class), id, gap);
         if class.is_none() && name.text == "main" {
             self.program.modules[self.module.index()]
                 .main
                 .get_or_insert(this);
-        }
-    }
-
-    /// Methods may share a name, and then the later ones are told apart by their class.
-    fn automatic_id(&self, name: Name<'a>, class: Option<TypeId>) -> String {
-        let module = &self.file().name.text;
-        let id = format!("auto:{module}.{}", name.text);
-        match class {
-            Some(class) if self.symbols.contains(id.as_str()) => format!(
-                "auto:{module}.{}.{}",
-                self.types[class.0].decl.name.text, name.text
-            ),
-            _ => id,
         }
     }
 

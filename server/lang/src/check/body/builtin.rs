@@ -210,7 +210,8 @@ pub(super) fn is_unsupported_builtin(name: &str, has_effects: bool) -> bool {
         return false;
     };
     match family {
-        "file" | "net" | "http" | "https" | "env" | "process" | "stdin" => has_effects,
+        "file" | "net" | "http" | "https" | "env" | "process" => has_effects,
+        "stdin" => operation.starts_with("stream_"),
         "vec" => matches!(
             operation,
             "into_iter"
