@@ -4,7 +4,7 @@ use semaprax_lang::hir::IntTy;
 use semaprax_lang::value::Value;
 
 use super::program::{Function, Run};
-use super::types::{I64, Type, USIZE, int_literal};
+use super::types::{Fields, I64, Type, USIZE, int_literal};
 use super::writer::{Variable, Writer};
 
 impl Writer {
@@ -165,7 +165,7 @@ fn measure(place: &str, ty: Type, value: &Value, which: usize) -> Option<(String
 
 /// The first field of the case as an `i64`, or else a number for the case.
 fn measure_variant(place: &str, ty: Type, case: usize, values: &[Value]) -> (String, IntTy, i128) {
-    let arm = |(index, (name, fields)): (usize, &(&str, &[(&str, Type)]))| {
+    let arm = |(index, (name, fields)): (usize, &(&str, Fields))| {
         let pattern: String = fields
             .iter()
             .map(|(field, _)| format!("{field}, "))

@@ -45,6 +45,8 @@ pub enum Type {
     Vec,
 }
 
+pub type Fields = &'static [(&'static str, Type)];
+
 pub const I64: Type = Type::Int(IntTy::I64);
 pub const I32: Type = Type::Int(IntTy::I32);
 pub const U8: Type = Type::Int(IntTy::U8);
@@ -73,7 +75,7 @@ impl Type {
         }
     }
 
-    pub fn fields(self) -> &'static [(&'static str, Type)] {
+    pub fn fields(self) -> Fields {
         match self {
             Self::Span => &[("lo", I64), ("hi", I64)],
             Self::Duo => &[("first", I64), ("second", U8)],
@@ -83,7 +85,7 @@ impl Type {
         }
     }
 
-    pub fn cases(self) -> &'static [(&'static str, &'static [(&'static str, Type)])] {
+    pub fn cases(self) -> &'static [(&'static str, Fields)] {
         match self {
             Self::Shape => &[
                 ("Dot", &[]),
