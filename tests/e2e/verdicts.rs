@@ -140,7 +140,7 @@ const STRIDES: &str = r#"
     let mut x = 3;
     let mut i = 0;
     // here
-    while i < n { x = x + (2 + 5) * 5 * 3; i = i + 1; true }
+    while i < n { x = x + (2 + 5) * (i % 2); i = i + 1; true }
     x
 }"#;
 
@@ -159,13 +159,11 @@ fn a_missing_invariant_is_asked_for_and_a_written_one_is_checked() {
     assert_eq!(unhinted["reason"], "needs_invariant");
     assert!(text(&unhinted["detail"]).contains("`i <= n`"), "{unhinted}");
     assert_eq!(
-        clause("//@ invariant x == 3 + 105 * i")["verdict"],
+        clause("//@ invariant x >= 3 && x <= 3 + 7 * i && x % 7 == 3")["verdict"],
         "proved"
     );
-    assert!(
-        text(&clause("//@ invariant x == 105 * i")["detail"]).contains("before the first pass")
-    );
-    assert!(text(&clause("//@ invariant x <= 3 + 7 * i")["detail"]).contains("kept by a pass"));
+    assert!(text(&clause("//@ invariant x % 7 == 0")["detail"]).contains("before the first pass"));
+    assert!(text(&clause("//@ invariant x <= 3")["detail"]).contains("kept by a pass"));
 }
 
 #[test]

@@ -14,10 +14,7 @@ const NONLINEAR_DISCOUNT: u64 = 3;
 
 const FRUGAL_DISCOUNT: u64 = 8;
 const FRUGAL_QUERIES: u32 = 60;
-/// Z3 can work on longer chains of divisions for minutes without using up its budget.
-const DEEPEST_DIVISION: u32 = 10;
-const MOST_CHEAP_DIVISIONS: usize = 24;
-const MOST_CHEAP_REMAINDERS: usize = 6;
+const FRUGAL_BYTES: usize = 1 << 20;
 
 pub struct Oracle<'a> {
     solver: &'a dyn Solver,
@@ -88,6 +85,7 @@ impl<'a> Oracle<'a> {
             self.rlimit = self.rlimit.div_ceil(FRUGAL_DISCOUNT);
             self.budget.unknowns = self.budget.unknowns.min(Budget::EXTRA.unknowns);
             self.budget.queries = self.budget.queries.min(FRUGAL_QUERIES);
+            self.budget.script_bytes = self.budget.script_bytes.min(FRUGAL_BYTES);
         }
     }
 
@@ -110,10 +108,7 @@ impl<'a> Oracle<'a> {
             return Reply::Never;
         }
         let wanted = if terms.is_false(formula) { &[] } else { wanted };
-        let divisions = terms.divisions(formula);
-        let is_dear = divisions.summed_remainders > MOST_CHEAP_REMAINDERS
-            || divisions.count > MOST_CHEAP_DIVISIONS;
-        if self.is_spent() || divisions.depth > DEEPEST_DIVISION || self.is_frugal && is_dear {
+        if self.is_spent() || self.is_too_hard(terms, formula) {
             return Reply::Unknown;
         }
         let (known, mut asked): (Vec<Term>, Vec<Term>) = wanted
@@ -156,6 +151,14 @@ impl<'a> Oracle<'a> {
             Err(trouble) => self.trouble = Some(trouble),
         }
         Reply::Unknown
+    }
+
+    /// Such a query would end in a time-out, and then the answer would depend on the machine.
+    fn is_too_hard(&self, terms: &Terms, formula: Term) -> bool {
+        let found = terms.hardness(formula);
+        let is_dear =
+            found.summed_remainders > 6 || found.divisions > 24 || found.chosen_products > 8;
+        found.nested_divisions > 10 || found.chosen_products > 16 || self.is_frugal && is_dear
     }
 
     pub fn proof(&self) -> Proof {

@@ -93,7 +93,7 @@ pub fn rebuild<'a>(
     let script = store.terms.to_smt(doubt, &[], result);
     // Z3's strategy for plain QF_LIA can spend minutes on a division that its core settles at once.
     let logic = logic(
-        script.uses_functions || store.terms.divisions(doubt).count > 0,
+        script.uses_functions || store.terms.hardness(doubt).divisions > 0,
         script.nonlinear,
     );
     Ok(Rebuilt {

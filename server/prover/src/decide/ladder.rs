@@ -105,9 +105,6 @@ impl Search<'_> {
         if self.is_worth_more() {
             self.trials.persevere();
         }
-        if self.is_only_listing() {
-            self.oracle.economise();
-        }
         // Unrolled products are the dearest queries of all; otherwise unrolling beats many guesses.
         let is_nonlinear = rungs[0].is_nonlinear;
         let mut is_bounded = !is_nonlinear && self.unroll_to_the_end(&rungs);
@@ -151,7 +148,7 @@ impl Search<'_> {
     }
 
     /// Every goal is decided, and all that is left is to list more ways to fail.
-    fn is_only_listing(&self) -> bool {
+    pub(super) fn is_only_listing(&self) -> bool {
         self.trials.has_failed()
             && self
                 .live()

@@ -145,6 +145,9 @@ impl Search<'_> {
                         hunt.small.is_some(),
                     );
                     batch.retain(|target| !stuck.contains(target));
+                    if self.is_only_listing() {
+                        self.oracle.economise();
+                    }
                     if !hit.is_empty() {
                         batches.push(batch);
                     }

@@ -1,6 +1,6 @@
 //! Typed terms over unbounded integers and booleans, shared and lightly simplified as they are built.
 
-mod divisions;
+mod hardness;
 mod lean;
 mod range;
 mod simplify;
