@@ -275,7 +275,7 @@ fn forgeries_with_correct_digests_are_refused_and_no_kernel_rescues_them() {
     ];
     let agreeable = sandbox.script(
         "agreeable",
-        "[ \"$1\" = --version ] || cat >/dev/null\necho unsat",
+        "[ \"$1\" = --version ] || grep -q -e check-sat -e echo\necho unsat",
     );
     let mut credulous = sandbox.stdio(&["--z3", agreeable.to_str().unwrap()]);
     assert_eq!(
