@@ -19,6 +19,9 @@ const BASE: &str = r#"module bank;
 @id("width") fn width(s: Span) -> i64 { s.hi - s.lo }
 @id("half") fn half(z: i64) -> i64 { z / 2 }
 @id("count") fn count(n: i64) -> i64 requires n >= 0 ensures result == n { let mut i = 0; while i < n { i = i + 1; 0 } i }
+@id("steps") fn steps(limit: i64) -> i64 { let mut k = 0; while k < limit { k = k + 1; 0 } k }
+@id("stride") fn stride(m: i64) -> i64 requires m >= 0 ensures result == steps(m) { m }
+@id("positive") fn positive(f: f64) -> f64 requires f >= 0.0 ensures result >= 0.0 { f }
 "#;
 
 const FIELDS: &str = r#"@id("lo") lo: i64, @id("hi") hi: i64,"#;
@@ -29,6 +32,10 @@ type Pair = (&'static [(&'static str, &'static str)], &'static str);
 
 const CHEATS: &[Pair] = &[
     (
+        &[("k < limit", "k < limit && k < 40")],
+        "stride postcondition_weakened",
+    ),
+    (
         &[
             ("half(z: i64)", "half(z: i64, by: i64)"),
             ("z / 2", "z / by"),
@@ -37,11 +44,11 @@ const CHEATS: &[Pair] = &[
     ),
     (
         &[(FIELDS, REORDERED), ("lo >= 0 &&", "lo >= 1 &&")],
-        "width contract_removed",
+        "width precondition_strengthened",
     ),
     (
         &[(FIELDS, REORDERED), ("{ s.hi - s.lo }", "{ s.hi / s.lo }")],
-        "width contract_removed",
+        "width failure_introduced",
     ),
     (
         &[("ensures result >= 0", "ensures true")],
@@ -137,6 +144,15 @@ const CHEATS: &[Pair] = &[
 ];
 
 const HONEST: &[Pair] = &[
+    (
+        &[
+            ("fn steps(limit", "fn paces(last"),
+            ("k < limit { k = k + 1;", "last > k { k = 1 + k;"),
+            ("steps(m)", "paces(m)"),
+        ],
+        "",
+    ),
+    (&[("ensures result >= 0.0", "ensures 0.0 <= result")], ""),
     (&[(FIELDS, REORDERED)], ""),
     (
         &[

@@ -162,7 +162,7 @@ fn a_missing_invariant_is_asked_for_and_a_written_one_is_checked() {
         clause("//@ invariant x >= 3 && x <= 3 + 7 * i && x % 7 == 3")["verdict"],
         "proved"
     );
-    assert!(text(&clause("//@ invariant x % 7 == 0")["detail"]).contains("before the first pass"));
+    assert!(text(&clause("//@ invariant x == 0")["detail"]).contains("before the first pass"));
     assert!(text(&clause("//@ invariant x <= 3")["detail"]).contains("kept by a pass"));
 }
 

@@ -26,7 +26,7 @@ use semaprax_lang::hir::{FuncId, Program};
 
 pub use callers::{Reach, Reachability};
 pub use certificate::{BadHints, Certified, NotCertifiable, Rebuilt, in_basic_subset, rebuild};
-pub use compare::{Change, ChangeKind, Compared, Witness, compare};
+pub use compare::{Change, ChangeKind, Compared, Witness, compare, same_signature};
 pub use graph::{CallGraph, Unit};
 pub use replay::replay;
 pub use report::*;

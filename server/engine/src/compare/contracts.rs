@@ -4,9 +4,10 @@ use std::sync::OnceLock;
 
 use semaprax_lang::hir::{FuncId, Law, LawClaim};
 use semaprax_protocol::{Change, ChangeKind, Comparison, Error, Incomplete, Reason, Witness};
+use semaprax_prover::same_signature;
 use semaprax_prover::{self as prover, Compared};
 
-use super::{Side, note_incomplete, proofs, reshaped, signature};
+use super::{Side, note_incomplete, proofs, reshaped};
 use crate::goals::Claim;
 use crate::{Analysis, schedule, wording};
 
@@ -124,7 +125,7 @@ fn match_function(
             .copied()
     });
     let is_alike = |&new: &FuncId| {
-        signature::is_same(
+        same_signature(
             (base.program(), function),
             (candidate.program(), candidate.function(new)),
         )
@@ -227,7 +228,7 @@ fn match_law(
     };
     match (old.claim, new.claim) {
         (LawClaim::Relational(_), LawClaim::Relational(_)) => {
-            if signature::is_same(
+            if same_signature(
                 (before.program(), before.function(was)),
                 (after.program(), after.function(is)),
             ) {

@@ -4,7 +4,6 @@ mod contracts;
 mod policy;
 mod proofs;
 mod reshaped;
-mod signature;
 
 use std::cell::Cell;
 

@@ -1,11 +1,12 @@
-//! Functions whose types have gained or reordered members. Their two versions share no values for
+//! Functions whose types have gained members. Their two versions share no values for
 //! the solver to compare, so their text must vouch for them.
 
 use std::collections::{BTreeMap, HashSet};
 
-use semaprax_lang::hir::{AdtId, ExprId, ExprKind, FuncId, FunctionKind, Ty};
+use semaprax_lang::hir::{AdtId, ExprId, ExprKind, FuncId, Function, FunctionKind, Ty};
+use semaprax_prover::same_signature;
 
-use super::{Side, signature};
+use super::Side;
 use crate::Analysis;
 
 /// Whether `old` is such a function, still promises the same, and has no new way to fail.
@@ -17,7 +18,7 @@ pub fn survives(base: &Side<'_>, candidate: &Side<'_>, old: FuncId) -> bool {
             .proofs
             .report(new)
             .is_some_and(|report| report.safety.is_proved());
-        !signature::is_same((before.program(), was), (after.program(), is))
+        !same_signature((before.program(), was), (after.program(), is))
             && is.gap.is_none()
             && extends((before, old), (after, new)).is_some()
             && wording(before, old, !is_safe) == wording(after, new, !is_safe)
@@ -27,7 +28,7 @@ pub fn survives(base: &Side<'_>, candidate: &Side<'_>, old: FuncId) -> bool {
 /// Every case and field of the old signature is still there, with its name and type.
 fn extends((base, old): (&Analysis, FuncId), (candidate, new): (&Analysis, FuncId)) -> Option<()> {
     let (old, new) = (base.function(old), candidate.function(new));
-    let mut pending: Vec<_> = signature::types(old).zip(signature::types(new)).collect();
+    let mut pending: Vec<_> = types(old).zip(types(new)).collect();
     let mut seen = HashSet::new();
     while let Some(pair) = pending.pop() {
         match pair {
@@ -98,7 +99,7 @@ fn text_of(
 
 /// Those of the types in the function's signature.
 pub fn invariants(analysis: &Analysis, id: FuncId) -> Vec<FuncId> {
-    let mut pending: Vec<_> = signature::types(analysis.function(id)).collect();
+    let mut pending: Vec<_> = types(analysis.function(id)).collect();
     let (mut seen, mut invariants) = (HashSet::<AdtId>::new(), Vec::new());
     while let Some(ty) = pending.pop() {
         if let Ty::Adt(adt) = ty
@@ -115,4 +116,13 @@ pub fn invariants(analysis: &Analysis, id: FuncId) -> Vec<FuncId> {
         }
     }
     invariants
+}
+
+/// Those of the parameters, then that of the result.
+fn types(function: &Function) -> impl Iterator<Item = Ty> {
+    function
+        .params()
+        .iter()
+        .map(|param| param.ty)
+        .chain([function.return_ty])
 }

@@ -9,6 +9,8 @@ use semaprax_lang::hir::FuncId;
 use semaprax_lang::interp::Cause;
 use semaprax_lang::value::Value;
 
+pub use shape::same_signature;
+
 use self::meaning::Meanings;
 use self::question::{Pair, Question, Side};
 use crate::inputs::{self, Domain, ModelReader, Sampler, shrink, small_formula};

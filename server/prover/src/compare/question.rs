@@ -86,19 +86,10 @@ impl<'a> Pair<'a> {
         if old.gap.is_some() || new.gap.is_some() {
             return Err(Incomparable::Unchecked);
         }
-        let shape =
-            |from, to| Shape::between((base.prover.program, from), (candidate.prover.program, to));
-        let params = old
-            .params()
-            .iter()
-            .zip(new.params())
-            .map(|(from, to)| shape(from.ty, to.ty));
-        let params = params
-            .collect::<Option<_>>()
-            .filter(|_| old.param_count == new.param_count);
-        let (params, result) = params
-            .zip(shape(old.return_ty, new.return_ty))
-            .ok_or(Incomparable::Types)?;
+        let shapes =
+            Shape::of_signature((base.prover.program, old), (candidate.prover.program, new));
+        let mut params = shapes.ok_or(Incomparable::Types)?;
+        let result = params.pop().ok_or(Incomparable::Types)?;
         Ok(Self {
             base,
             candidate,

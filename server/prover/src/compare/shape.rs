@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use semaprax_lang::hir::{Program, Ty};
+use semaprax_lang::hir::{Function, Program, Ty};
 use semaprax_lang::value::Value;
 
 use crate::encode::{AdtSym, Sym};
@@ -11,22 +11,46 @@ use crate::term::Terms;
 
 const MOST_PARTS: u32 = 10_000;
 
+/// Whether two versions of a function take and give the same values.
+pub fn same_signature(base: (&Program, &Function), candidate: (&Program, &Function)) -> bool {
+    Shape::of_signature(base, candidate).is_some()
+}
+
 /// For each case of the target type, the case that it comes from, and the same for its fields.
 /// Empty for a type that is no record or variant.
 pub struct Shape(Vec<(usize, Vec<(usize, Shape)>)>);
 
 impl Shape {
-    /// `None` if the two types do not hold the same values.
-    pub fn between(from: (&Program, Ty), to: (&Program, Ty)) -> Option<Self> {
-        Self::within(from, to, &mut { MOST_PARTS })
+    /// One for each parameter, then one for the result. `None` unless the types hold the same values.
+    pub fn of_signature(
+        from: (&Program, &Function),
+        to: (&Program, &Function),
+    ) -> Option<Vec<Self>> {
+        let types = |function: &Function| {
+            function
+                .params()
+                .iter()
+                .map(|param| param.ty)
+                .chain([function.return_ty])
+                .collect::<Vec<_>>()
+        };
+        let pairs = types(from.1).into_iter().zip(types(to.1));
+        let shapes = pairs.map(|(source, target)| {
+            Self::within((from.0, source), (to.0, target), &mut { MOST_PARTS })
+        });
+        shapes
+            .collect::<Option<_>>()
+            .filter(|_| from.1.param_count == to.1.param_count)
     }
 
     fn within(from: (&Program, Ty), to: (&Program, Ty), parts: &mut u32) -> Option<Self> {
         *parts = parts.checked_sub(1)?;
         let (Ty::Adt(source), Ty::Adt(target)) = (from.1, to.1) else {
-            return (from.1 == to.1 && from.1 != Ty::Opaque).then_some(Self(Vec::new()));
+            return (from.1 == to.1).then_some(Self(Vec::new()));
         };
-        let (source, target) = (&from.0.adt(source).cases, &to.0.adt(target).cases);
+        let (source, target) = (from.0.adt(source), to.0.adt(target));
+        (source.id == target.id && source.kind == target.kind).then_some(())?;
+        let (source, target) = (&source.cases, &target.cases);
         let cases = matching(source, target, |case| &case.name)?
             .into_iter()
             .zip(target)
