@@ -4,6 +4,7 @@ mod ladder;
 mod ledger;
 mod reason;
 mod sweep;
+mod unrolling;
 mod verdicts;
 
 use std::collections::BTreeSet;

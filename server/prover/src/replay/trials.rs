@@ -9,7 +9,7 @@ use semaprax_lang::value::Value;
 use super::{Event, machine, observe, steps};
 use crate::encode::{Leaf, Target};
 use crate::hint::Hint;
-use crate::inputs::{Domain, Input, Sampler, Slot, is_small, magnitude, shrink};
+use crate::inputs::{Domain, Input, Sampler, Slot, SlotKind, is_small, magnitude, shrink};
 use crate::solver::Solver;
 
 /// For all the runs of one function, but for enumeration and the search for a returning input.
@@ -20,6 +20,8 @@ const MOST_ENUMERATED: u64 = 1 << 17;
 const MOST_KEPT: usize = 128;
 /// A loop that counts to more than this will not finish in any run.
 const HOPELESS_MAGNITUDE: u128 = 100_000_000;
+/// Descending: what such a count is cut down to, so that a late fault still shows.
+const LONG_COUNTS: [i128; 2] = [100_000, 2_000];
 
 pub struct Trials<'a> {
     program: &'a Program,
@@ -174,6 +176,20 @@ impl<'a> Trials<'a> {
 
     /// Gives more steps to the inputs that are likeliest to finish with them.
     pub fn persevere(&mut self) {
+        let slots = Slot::all(self.program, self.id);
+        let hopeless = self
+            .unfinished()
+            .into_iter()
+            .filter(|input| magnitude(input) > HOPELESS_MAGNITUDE);
+        for mut input in hopeless.take(2) {
+            for most in LONG_COUNTS {
+                for slot in slots.iter().filter(|slot| slot.kind == SlotKind::Number) {
+                    let number = slot.get(&input).unwrap_or(0);
+                    slot.set(&mut input, number.clamp(-most, most));
+                }
+                self.run(input.clone(), steps::SAMPLE);
+            }
+        }
         for (steps, count, largest) in [
             (steps::MODEL, 8, u128::MAX),
             (steps::LONG, 3, HOPELESS_MAGNITUDE),
