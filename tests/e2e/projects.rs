@@ -119,6 +119,12 @@ fn files_as_people_save_them_give_the_same_verdicts() {
         let report = daemon.ok("check", json!({"path": "a.spx"}));
         assert!(text(&diagnostic(&report, "SPX-I005")["message"]).contains("not UTF-8"));
     }
+    sandbox.write(
+        "a.spx",
+        "module a;\r// A comment.\rfn f() -> i64 { 1 / 0 }\r",
+    );
+    let report = daemon.ok("check", json!({"path": "a.spx"}));
+    assert!(text(&diagnostic(&report, "SPX-I005")["message"]).contains("carriage return"));
 }
 
 #[test]

@@ -260,7 +260,7 @@ impl<'a> Files<'a> {
             str::from_utf8(bytes),
             bytes.iter().take(2).position(|&byte| byte == 0),
         ) {
-            (Ok(text), None) => return Ok(text),
+            (Ok(text), None) => return self.with_line_feeds(path, text),
             (Ok(_), Some(zero)) => zero,
             (Err(error), _) => error.valid_up_to(),
         };
@@ -276,6 +276,19 @@ impl<'a> Files<'a> {
             message,
             "save it as UTF-8",
         ))
+    }
+
+    /// Only a line feed ends a comment, so without any the first one would hide the rest of the file.
+    fn with_line_feeds<'t>(&self, path: &Path, text: &'t str) -> Result<&'t str, Error> {
+        match text.find('\r').filter(|_| !text.contains('\n')) {
+            None => Ok(text),
+            Some(end) => Err(codes::broken(
+                codes::NOT_UTF8,
+                LineIndex::new(text).location(&self.spell(path), end..end),
+                "the file's lines end in a carriage return alone",
+                "save it with LF or CRLF line endings",
+            )),
+        }
     }
 }
 
