@@ -14,6 +14,8 @@ pub const DEEPEST: u32 = 300;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Plan {
+    /// Parameters start in the ranges that `requires` gives, which settles most overflow checks unasked.
+    pub narrow: bool,
     /// From this depth of calls on, a large or looping callee that is known not to fail is taken by
     /// its contract. Above it, by its body.
     pub contract_depth: u32,
@@ -45,6 +47,7 @@ pub type Lemmas<'a> = &'a dyn Fn(FuncId) -> Option<Vec<Hint>>;
 impl Plan {
     pub fn by_contract() -> Self {
         Self {
+            narrow: true,
             contract_depth: 0,
             body_depth: DEEPEST,
             follow: 16,

@@ -46,8 +46,12 @@ pub enum Part {
 }
 
 impl Hints {
+    /// As in the reference, a parameter has the range of its type, and the rest is left to the solver.
     pub fn basic() -> Self {
-        Self::of_plan(Plan::by_body())
+        Self::of_plan(Plan {
+            narrow: false,
+            ..Plan::by_body()
+        })
     }
 
     /// A counterexample stands on its replay. Its script only has to have it among its models.

@@ -22,9 +22,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use semaprax_lang::hir::{
-    BinaryOp, Expr, ExprId, ExprKind, FuncId, Function, LocalId, Program, Scalar, Ty,
-};
+use semaprax_lang::hir::{BinaryOp, ExprId, FuncId, Function, LocalId, Program, Scalar, Ty};
 use semaprax_lang::interp::Cause;
 
 pub use call::LIGHT;
@@ -179,15 +177,7 @@ impl<'a> Encoder<'a> {
         condition: Option<&Hint>,
     ) -> Result<Vec<Sym>, Untranslatable> {
         let function = self.program.function(id);
-        // Division and unrolled arithmetic are hard for a solver, and easier in the ranges that `requires` gives.
-        let divides = |expr: &Expr| {
-            matches!(
-                expr.kind,
-                ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, ..)
-            )
-        };
-        let is_hard = !self.graph.unit(id).straight || function.exprs.iter().any(divides);
-        let domain = is_hard.then(|| Domain::of(self.program, id));
+        let domain = self.plan.narrow.then(|| Domain::of(self.program, id));
         let unknowns = function.params().iter().enumerate().map(|(index, param)| {
             let (Ty::Scalar(Scalar::Int(ty)), Some(domain)) = (param.ty, &domain) else {
                 return self.store.fresh(self.program, param.ty, &param.name);
