@@ -26,6 +26,7 @@ pub(crate) struct Compiled {
     compilation: Compilation,
     graph: CallGraph,
     lines: Vec<LineIndex>,
+    revisions: Vec<OnceLock<[u8; 32]>>,
     /// The functions as written, of each module, in source order.
     declared: Vec<Vec<FuncId>>,
     by_id: HashMap<String, FuncId>,
@@ -150,10 +151,9 @@ impl Analysis {
     }
 
     pub(crate) fn revision(&self, module: ModuleId) -> String {
-        format!(
-            "sha256:{}",
-            hex::encode(self.program().modules[module.index()].revision)
-        )
+        let digest = self.compiled.revisions[module.index()]
+            .get_or_init(|| semaprax_lang::syntax::revision(&self.file(module).text));
+        format!("sha256:{}", hex::encode(digest))
     }
 
     pub(crate) fn main(&self) -> Option<FuncId> {
@@ -297,7 +297,7 @@ impl Compiled {
         Self {
             graph: CallGraph::new(program),
             lines: texts().map(LineIndex::new).collect(),
-
+            revisions: vec![OnceLock::new(); sources.len()],
             has_errors: compilation.diagnostics.iter().any(|found| found.is_error()),
             compilation,
             declared,

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 
 use semaprax_lang::hir::{FunctionKind, GapKind, ModuleId, Span};
 use semaprax_lang::interp::Machine;
+use semaprax_lang::syntax::revision;
 use semaprax_lang::value::Value;
 use semaprax_lang::{Compilation, Options, SourceFile, compile};
 
@@ -35,21 +36,10 @@ fn each_case_gets_what_it_expects_however_it_was_saved() {
             );
         }
         let digests = |(_, compilation): &(_, Compilation)| -> Vec<_> {
-            let fingerprints = compilation
-                .program
-                .functions
-                .iter()
-                .map(|function| function.fingerprint);
-            fingerprints
-                .chain(
-                    compilation
-                        .program
-                        .modules
-                        .iter()
-                        .map(|module| module.revision),
-                )
-                .collect()
+            let functions = compilation.program.functions.iter();
+            functions.map(|function| function.fingerprint).collect()
         };
+        assert_eq!(revision(&text), revision(&as_saved), "{}", path.display());
         assert_eq!(digests(&clean), digests(&saved), "{}", path.display());
         run_tests(&clean.1);
     }

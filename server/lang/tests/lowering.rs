@@ -1,6 +1,7 @@
 //! What later stages rely on: fingerprints, escapes, instances, recovery, limits and the index.
 
 use semaprax_lang::hir::{ExprKind, Function, FunctionKind, ModuleId};
+use semaprax_lang::syntax::revision;
 use semaprax_lang::{Compilation, Options, SourceFile, SymbolKind};
 
 fn compile(text: &str) -> Compilation {
@@ -80,7 +81,6 @@ fn a_fingerprint_changes_with_meaning_and_with_nothing_else() {
 
 #[test]
 fn a_revision_ignores_layout_and_plain_comments() {
-    let revision = |text: &str| compile(text).program.modules[0].revision;
     assert_eq!(
         revision(SUBJECT),
         revision(&SUBJECT.replace("{ ", "{ // note\n"))

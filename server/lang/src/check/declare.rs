@@ -19,7 +19,6 @@ impl<'a> Checker<'a> {
             self.module = module;
             self.program.modules.push(hir::Module {
                 name: file.name.text.clone(),
-                revision: file.revision,
                 profile: file
                     .profile
                     .as_ref()

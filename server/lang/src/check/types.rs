@@ -48,6 +48,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Notes that the declaration being checked handles a value of `ty`.
+    #[inline]
     pub(super) fn touch(&mut self, ty: Ty, span: Span) {
         let lack = match ty {
             Ty::Adt(adt) => self.adts[adt.index()].lack.clone(),

@@ -70,8 +70,6 @@ impl Program {
 #[derive(Debug, Default)]
 pub struct Module {
     pub name: String,
-    /// SHA-256 of the tokens and `//@` lines: layout and plain comments do not change it.
-    pub revision: [u8; 32],
     pub main: Option<FuncId>,
     /// The word after `//@ profile`, not yet validated.
     pub profile: Option<(String, Span)>,

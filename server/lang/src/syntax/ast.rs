@@ -172,7 +172,6 @@ pub enum TypeKind<'a> {
 pub(crate) struct File<'a> {
     pub source: &'a str,
     pub tokens: Vec<Token>,
-    pub revision: [u8; 32],
     pub name: Text,
     pub uses: Vec<Use<'a>>,
     pub permits: Vec<Text>,

@@ -60,7 +60,7 @@ pub(crate) fn lex(source: &str, within: Span) -> Lexed {
 fn scan(source: &str, within: Span, multiline_strings: bool) -> Lexed {
     let source = &source[..within.end as usize];
     let mut lexed = Lexed {
-        tokens: Vec::new(),
+        tokens: Vec::with_capacity(within.range().len() / 3),
         directives: Vec::new(),
     };
     let mut at = within.start as usize;
@@ -72,6 +72,7 @@ fn scan(source: &str, within: Span, multiline_strings: bool) -> Lexed {
         };
         if first.is_whitespace() {
             at += first.len_utf8();
+            at += run(&source.as_bytes()[at..], |byte| byte == b' ');
         } else if rest.starts_with(b"//") {
             let length = run(rest, |byte| byte != b'\n');
             if rest.starts_with(b"//@") {
@@ -123,7 +124,12 @@ fn token(rest: &[u8], first: char, multiline_strings: bool) -> (Kind, usize) {
         | [b'&', b'&', ..]
         | [b'|', b'|', ..]
         | [b'-' | b'=', b'>', ..] => (Kind::Punct, 2),
-        _ if "@(){}[]:.,;+-*/%?!=<>|".contains(first) => (Kind::Punct, 1),
+        [b'(' | b')' | b'{' | b'}' | b'[' | b']', ..]
+        | [b'@' | b':' | b'.' | b',' | b';' | b'?' | b'|', ..]
+        | [
+            b'+' | b'-' | b'*' | b'/' | b'%' | b'!' | b'=' | b'<' | b'>',
+            ..,
+        ] => (Kind::Punct, 1),
         _ => (Kind::Unknown, first.len_utf8()),
     }
 }

@@ -22,13 +22,10 @@ fn bad<T>(
 
 /// The magnitude of a type's least value is legal only `after_minus`, and then gives that value.
 pub(super) fn number(text: &str, after_minus: bool) -> Result<Literal, BadLiteral> {
-    if text.contains('.') {
+    let (digits, suffix) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
+    if suffix.starts_with('.') {
         return float(text);
     }
-    let (digits, suffix) = text.split_at(
-        text.find(|c: char| !c.is_ascii_digit())
-            .unwrap_or(text.len()),
-    );
     let Some(ty) = IntTy::ALL.into_iter().find(|ty| ty.suffix() == suffix) else {
         return bad(
             "SPX-P003",

@@ -14,7 +14,7 @@ mod type_decl;
 
 use sha2::{Digest, Sha256};
 
-use self::lexer::{Directive, Kind, Token};
+use self::lexer::{Kind, Lexed, Token};
 use self::parser::Parser;
 use crate::hir::{ModuleId, Span};
 use crate::{Diagnostic, SourceFile};
@@ -68,18 +68,10 @@ pub(crate) fn parse_file<'a>(
             ..ast::File::default()
         };
     }
-    let start = text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len();
-    let lexed = lexer::lex(
-        text,
-        Span {
-            start: start as u32,
-            end: text.len() as u32,
-        },
-    );
+    let lexed = lex_file(text);
     let mut parser = Parser::new(text, lexed.tokens, module);
     let mut file = parser.file(source.is_law_file, diagnostics);
     file.source = text;
-    file.revision = revision(text, &parser.tokens, &lexed.directives);
     file.tokens = parser.tokens;
     for line in &lexed.directives {
         directive::read(&mut file, module, line, diagnostics);
@@ -87,7 +79,17 @@ pub(crate) fn parse_file<'a>(
     file
 }
 
-fn revision(source: &str, tokens: &[Token], directives: &[Directive]) -> [u8; 32] {
+fn lex_file(text: &str) -> Lexed {
+    let start = text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len();
+    let content = Span {
+        start: start as u32,
+        end: text.len() as u32,
+    };
+    lexer::lex(text, content)
+}
+
+/// SHA-256 of a file's tokens and `//@` lines: layout and plain comments do not change it.
+pub fn revision(source: &str) -> [u8; 32] {
     /// Never a byte of UTF-8.
     const TOKEN_END: u8 = 0xff;
     let mut bytes = Vec::with_capacity(source.len());
@@ -103,8 +105,9 @@ fn revision(source: &str, tokens: &[Token], directives: &[Directive]) -> [u8; 32
             bytes.push(TOKEN_END);
         }
     };
-    spell(tokens, &mut bytes);
-    for line in directives {
+    let lexed = lex_file(source);
+    spell(&lexed.tokens, &mut bytes);
+    for line in &lexed.directives {
         bytes.extend((line.before as u32).to_le_bytes());
         spell(
             &lexer::lex(source, directive::content(line)).tokens,

@@ -34,23 +34,28 @@ impl<'a> Parser<'a> {
         }
     }
 
+    #[inline]
     pub fn token(&self, ahead: usize) -> Token {
         self.tokens[(self.at + ahead).min(self.tokens.len() - 1)]
     }
 
+    #[inline]
     pub fn kind(&self, ahead: usize) -> Kind {
         self.token(ahead).kind
     }
 
+    #[inline]
     pub fn text(&self, ahead: usize) -> &'a str {
         &self.source[self.token(ahead).span.range()]
     }
 
+    #[inline]
     pub fn span(&self) -> Span {
         self.token(0).span
     }
 
     /// From `start` through the last token taken.
+    #[inline]
     pub fn since(&self, start: Span) -> Span {
         let end = self.tokens[self.at.saturating_sub(1)].span.end;
         Span {
@@ -59,14 +64,17 @@ impl<'a> Parser<'a> {
         }
     }
 
+    #[inline]
     pub fn bump(&mut self) {
         self.at = (self.at + 1).min(self.tokens.len() - 1);
     }
 
+    #[inline]
     pub fn is(&self, text: &str) -> bool {
-        self.text(0) == text
+        self.source.as_bytes().get(self.span().range()) == Some(text.as_bytes())
     }
 
+    #[inline]
     pub fn eat(&mut self, text: &str) -> bool {
         let found = self.is(text);
         if found {

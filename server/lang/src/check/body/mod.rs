@@ -22,6 +22,9 @@ use crate::hir::{
 };
 use crate::syntax::ast::{self, Mode, Name};
 
+/// About the least that real code spends, so that a function's list seldom has to grow.
+const BYTES_PER_EXPRESSION: usize = 4;
+
 /// With `probe`, tries other type arguments and makes no instances: the result is only to look at.
 pub(super) fn check<'a>(checker: &mut Checker<'a>, id: FuncId, probe: Option<&[Ty]>) -> Function {
     let item = &checker.items[id.index()];
@@ -118,7 +121,7 @@ fn skeleton(checker: &Checker<'_>, id: FuncId, signature: &Signature) -> Functio
         requires: Vec::new(),
         ensures: Vec::new(),
         body: ExprId(0),
-        exprs: Vec::new(),
+        exprs: Vec::with_capacity(span.range().len() / BYTES_PER_EXPRESSION),
         gap: None,
         escapes: false,
         needs_cleanup: false,
