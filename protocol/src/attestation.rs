@@ -64,13 +64,29 @@ impl VerifyAttestationParams {
     }
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(
+    untagged,
+    deny_unknown_fields,
+    expecting = "a document is its text, or an object with its `path`"
+)]
+#[non_exhaustive]
+pub enum Document {
+    /// Its exact text.
+    Text(String),
+    /// For the daemon to read, which is much faster. If it cannot, the request fails.
+    File {
+        /// Absolute, or relative to the daemon's working directory.
+        path: String,
+    },
+}
+
 /// Many envelopes, held to one context.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct VerifyAttestationsParams {
-    /// The exact text of each.
-    pub documents: Vec<String>,
+    pub documents: Vec<Document>,
     /// The keys to trust and the scope to expect.
     #[serde(default)]
     pub context: serde_json::Map<String, serde_json::Value>,

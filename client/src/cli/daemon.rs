@@ -32,6 +32,11 @@ impl Daemon {
         }
     }
 
+    /// Then it runs as this user, and can read what this process can.
+    pub fn is_private(&self) -> bool {
+        self.socket().is_none()
+    }
+
     fn socket(&self) -> Option<&Path> {
         self.socket
             .as_ref()

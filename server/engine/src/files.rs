@@ -123,10 +123,13 @@ impl<'a> Files<'a> {
     }
 
     pub fn require(&self, path: &Path) -> Result<File, Error> {
-        self.read(path)?.ok_or_else(|| {
-            let message = format!("cannot read {}: there is no such file", self.spell(path));
-            Error::new(codes::UNREADABLE, message)
-        })
+        self.read(path)?.ok_or_else(|| self.absent(path))
+    }
+
+    /// What is on disk, which need not be text.
+    pub fn subject_bytes(&self) -> Result<Vec<u8>, Error> {
+        self.read_disk(&self.subject)?
+            .ok_or_else(|| self.absent(&self.subject))
     }
 
     /// `None` if there is no such file. `path` is absolute.
@@ -201,6 +204,11 @@ impl<'a> Files<'a> {
             here if here.is_empty() => ".".to_owned(),
             spelled => spelled,
         }
+    }
+
+    fn absent(&self, path: &Path) -> Error {
+        let message = format!("cannot read {}: there is no such file", self.spell(path));
+        Error::new(codes::UNREADABLE, message)
     }
 
     fn unsaved(&self, path: &Path) -> Option<&'a str> {

@@ -1,4 +1,4 @@
-//! `attestation verify`: reads the files, has the daemon judge them, and reports each.
+//! `attestation verify`: has the daemon judge the files, and reports each.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use futures_util::{StreamExt, TryStreamExt, stream};
+use rustix::fs::Access;
 use semaprax_client::Client;
 use semaprax_protocol::{
-    CheckOutcome, VerifyAttestationParams, VerifyAttestationsParams, VerifyReceiptParams,
+    CheckOutcome, Document, VerifyAttestationParams, VerifyAttestationsParams, VerifyReceiptParams,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -80,8 +81,9 @@ const RECEIPT_EXITS: [(&str, u8); 4] = [
 
 /// The standard's limit on a document.
 const MAX_DOCUMENT_BYTES: u64 = 1 << 20;
-/// A request is sent once it holds this much. Each one repeats the registry.
+/// A request is sent once it holds this much text, or this many documents. Each one repeats the registry.
 const BATCH_BYTES: usize = 1 << 20;
+const BATCH_DOCUMENTS: usize = 128;
 const BATCHES_AT_ONCE: usize = 4;
 
 pub async fn run(args: Args, daemon: &Daemon) -> anyhow::Result<u8> {
@@ -102,7 +104,7 @@ pub async fn run(args: Args, daemon: &Daemon) -> anyhow::Result<u8> {
                 params.source = options::source(path)?.into();
             }
             (
-                envelopes(&daemon.connect().await?, &args.files, params).await?,
+                envelopes(daemon, &args.files, params).await?,
                 ENVELOPE_EXITS,
             )
         }
@@ -122,18 +124,26 @@ pub async fn run(args: Args, daemon: &Daemon) -> anyhow::Result<u8> {
 }
 
 async fn envelopes(
-    client: &Client,
+    daemon: &Daemon,
     files: &[PathBuf],
     common: VerifyAttestationsParams,
 ) -> anyhow::Result<Vec<Value>> {
+    let client = &daemon.connect().await?;
     let mut unread = files.iter();
     let batches = std::iter::from_fn(|| {
         let (mut params, mut members, mut bytes) = (common.clone(), Vec::new(), 0);
         while bytes < BATCH_BYTES
+            && members.len() < BATCH_DOCUMENTS
             && let Some(file) = unread.next()
         {
-            let (document, fault) = read(file);
-            bytes += document.len();
+            let (document, fault) = match daemon.is_private().then(|| by_name(file)).flatten() {
+                Some(named) => (named, None),
+                None => {
+                    let (text, fault) = read(file);
+                    bytes += text.len();
+                    (Document::Text(text), fault)
+                }
+            };
             params.documents.push(document);
             members.push((file, fault));
         }
@@ -181,6 +191,20 @@ fn receipt_context(file: &Path) -> anyhow::Result<Map<String, Value>> {
     let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
     serde_json::from_slice(json)
         .with_context(|| format!("`{}` is not a JSON object", file.display()))
+}
+
+/// For an ordinary file. Sending a Lamport envelope as JSON text costs more than verifying it.
+fn by_name(path: &Path) -> Option<Document> {
+    let real = Some(path)
+        .filter(|path| *path != Path::new("-"))?
+        .canonicalize()
+        .ok()?;
+    let metadata = real.metadata().ok()?;
+    let is_ordinary = metadata.is_file()
+        && metadata.len() <= MAX_DOCUMENT_BYTES
+        && rustix::fs::access(&real, Access::READ_OK).is_ok();
+    let path = real.into_os_string().into_string().ok()?;
+    is_ordinary.then_some(Document::File { path })
 }
 
 /// A file that cannot be sent goes as no text, which is as invalid as the standard makes it, and with the reason.

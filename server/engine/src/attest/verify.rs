@@ -3,13 +3,15 @@
 use semaprax_evidence::Check;
 use semaprax_evidence::attestation::{self, ReceiptContext};
 use semaprax_protocol::{
-    AttestationVerification, AttestationVerifications, CheckOutcome, Error, ReceiptVerification,
-    VerifyAttestationParams, VerifyAttestationsParams, VerifyReceiptParams,
+    AttestationVerification, AttestationVerifications, CheckOutcome, Document, Error,
+    ReceiptVerification, Source, VerifyAttestationParams, VerifyAttestationsParams,
+    VerifyReceiptParams,
 };
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::subjects;
+use crate::files::Files;
 use crate::{Context, Engine};
 
 impl Engine {
@@ -18,7 +20,10 @@ impl Engine {
         _: &Context,
         params: VerifyAttestationParams,
     ) -> Result<AttestationVerification, Error> {
-        Ok(verify(&params.document, &read_context(params.context)?))
+        Ok(verify(
+            params.document.as_bytes(),
+            &read_context(params.context)?,
+        ))
     }
 
     /// No path inside a document is opened: the files compared are those that the gate would read now.
@@ -36,9 +41,16 @@ impl Engine {
             )?);
         }
         let mut answer = AttestationVerifications::default();
-        for document in &params.documents {
+        for document in params.documents {
             context.ensure_live()?;
-            answer.results.push(verify(document, &trusted));
+            let bytes = match document {
+                Document::Text(text) => text.into_bytes(),
+                Document::File { path } => {
+                    Files::new(&self.0.access, &Source::new(path))?.subject_bytes()?
+                }
+                _ => return Err(Error::invalid_params("a document of an unknown kind")),
+            };
+            answer.results.push(verify(&bytes, &trusted));
         }
         Ok(answer)
     }
@@ -60,8 +72,8 @@ impl Engine {
     }
 }
 
-fn verify(document: &str, trusted: &attestation::Context) -> AttestationVerification {
-    let found = attestation::verify_envelope(document.as_bytes(), trusted);
+fn verify(document: &[u8], trusted: &attestation::Context) -> AttestationVerification {
+    let found = attestation::verify_envelope(document, trusted);
     let outcome = |check| match check {
         Check::Pass => CheckOutcome::Pass,
         Check::Fail => CheckOutcome::Fail,
