@@ -144,20 +144,20 @@ pub fn samples(folder: &Path) -> Vec<Vec<PathBuf>> {
 }
 
 pub fn compile_texts(texts: &[impl AsRef<str>]) -> Compilation {
-    let files: Vec<_> = texts
-        .iter()
-        .map(|text| SourceFile {
-            text: text.as_ref(),
-            is_law_file: false,
-        })
-        .collect();
-    compile(
-        &files,
-        &Options {
-            standalone: files.len() == 1,
-            ..Options::default()
-        },
-    )
+    let (files, options) = sources(texts);
+    compile(&files, &options)
+}
+
+pub fn sources(texts: &[impl AsRef<str>]) -> (Vec<SourceFile<'_>>, Options) {
+    let files = texts.iter().map(|text| SourceFile {
+        text: text.as_ref(),
+        is_law_file: false,
+    });
+    let options = Options {
+        standalone: texts.len() == 1,
+        ..Options::default()
+    };
+    (files.collect(), options)
 }
 
 fn error_codes(compilation: &Compilation) -> Vec<&'static str> {

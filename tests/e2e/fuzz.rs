@@ -1,4 +1,5 @@
-//! Mutates real programs and feeds them to the lexer, parser, checker and both back ends.
+//! Mutates real programs and feeds them to the lexer, parser, checker and both back ends. Each is
+//! also compiled from its original, and the original from it, which must make no difference.
 //!
 //! `SEMAPRAX_FUZZ_SECONDS` makes it run for that long, from the seed `SEMAPRAX_FUZZ_SEED`.
 
@@ -11,7 +12,7 @@ use semaprax_lang::interp::{Machine, Stop};
 use semaprax_tests::{Random, WasmModule, tools};
 
 use crate::differential::Generated;
-use crate::frontend::{compile_texts, reference_cases, samples};
+use crate::frontend::{compile_texts, reference_cases, samples, sources};
 
 const QUICK_RUNS: u64 = 1500;
 const ODDITIES: [&str; 24] = [
@@ -53,17 +54,23 @@ fn no_mutant_breaks_the_front_end() {
         setting("SEMAPRAX_FUZZ_SECONDS").map(Duration::from_secs),
     );
     let originals = originals();
-    let (started, mut runs, mut accepted) = (Instant::now(), 0, 0);
+    let (started, mut runs, mut accepted, mut reused) = (Instant::now(), 0, 0, 0);
     while duration.map_or(runs < QUICK_RUNS, |duration| started.elapsed() < duration) {
         let seed = first + runs;
-        let texts = mutant(&originals, &mut Random::new(seed));
-        match catch_unwind(AssertUnwindSafe(|| examine(&texts))) {
-            Ok(compiles) => accepted += u64::from(compiles),
-            Err(_) => panic!("seed {seed}:\n{}", texts.join("\n")),
+        let (original, texts) = mutant(&originals, &mut Random::new(seed));
+        let trial = || {
+            let (before, after) = (compile_texts(original), compile_texts(&texts));
+            accepted += u64::from(examine(&after, &texts));
+            reused += follow((&before, original), (&after, &texts))
+                + follow((&after, &texts), (&before, original));
+        };
+        if catch_unwind(AssertUnwindSafe(trial)).is_err() {
+            panic!("seed {seed}:\n{}", texts.join("\n"));
         }
         runs += 1;
     }
-    println!("{runs} mutants, of which {accepted} compile");
+    println!("{runs} mutants, of which {accepted} compile; {reused} functions reused");
+    assert!(reused > 0);
     assert!(
         0 < accepted && accepted < runs,
         "the mutants must reach both the errors and the back ends"
@@ -113,13 +120,15 @@ fn modules(text: &str) -> Vec<String> {
         .collect()
 }
 
-fn mutant(originals: &[Vec<String>], random: &mut Random) -> Vec<String> {
-    let mut texts = random.pick(originals).clone();
+/// With its original.
+fn mutant<'o>(originals: &'o [Vec<String>], random: &mut Random) -> (&'o [String], Vec<String>) {
+    let original = random.pick(originals);
+    let mut texts = original.clone();
     for _ in 0..*random.pick(&[1, 1, 1, 2, 3, 10]) {
         let (index, donor) = (random.below(texts.len()), random.pick(originals));
         texts[index] = mutate(&texts[index], random.pick::<String>(donor), random);
     }
-    texts
+    (original, texts)
 }
 
 fn mutate(text: &str, donor: &str, random: &mut Random) -> String {
@@ -185,13 +194,24 @@ fn is_word(piece: &str) -> bool {
     piece.starts_with(|first: char| first.is_ascii_alphanumeric())
 }
 
+type Version<'v> = (&'v Compilation, &'v [String]);
+
+/// Compiles one version from another, and says how many functions were reused.
+fn follow((earlier, old): Version<'_>, (afresh, new): Version<'_>) -> usize {
+    let (files, options) = sources(new);
+    let old: Vec<_> = old.iter().map(String::as_str).collect();
+    let mut later = semaprax_lang::recompile(earlier, &old, &files, &options);
+    let reused = std::mem::take(&mut later.reused);
+    assert!(
+        reused == 0 || format!("{later:?}") == format!("{afresh:?}"),
+        "reuse has changed the result"
+    );
+    reused
+}
+
 /// Checks what later stages rely on, and says whether the program compiles.
-fn examine(texts: &[String]) -> bool {
-    let Compilation {
-        program,
-        diagnostics,
-        ..
-    } = compile_texts(texts);
+fn examine(compilation: &Compilation, texts: &[String]) -> bool {
+    let (program, diagnostics) = (&compilation.program, &compilation.diagnostics);
     let require_in_source = |module: ModuleId, span: Span| {
         assert!(
             texts[module.index()].get(span.range()).is_some(),
@@ -219,7 +239,7 @@ fn examine(texts: &[String]) -> bool {
                 function.name
             ),
             None if function.kind == FunctionKind::Import => {}
-            None => require_whole(&program, id, compiles),
+            None => require_whole(program, id, compiles),
         }
     }
     compiles

@@ -25,6 +25,7 @@ pub struct Analysis {
 pub(crate) struct Compiled {
     compilation: Compilation,
     graph: CallGraph,
+    texts: Vec<Arc<str>>,
     lines: Vec<LineIndex>,
     revisions: Vec<OnceLock<[u8; 32]>>,
     /// The functions as written, of each module, in source order.
@@ -53,10 +54,10 @@ impl Engine {
     }
 
     pub(crate) fn compile_inputs(&self, inputs: Inputs, reuse: Reuse) -> Analysis {
-        let compile = || Arc::new(Compiled::new(&inputs));
+        let compile = |earlier: Option<&Compiled>| Arc::new(Compiled::new(&inputs, earlier));
         let compiled = match reuse {
             Reuse::Cached => self.0.caches.programs.get_or_compile(&inputs, compile),
-            Reuse::Nothing => compile(),
+            Reuse::Nothing => compile(None),
         };
         Analysis { inputs, compiled }
     }
@@ -237,8 +238,12 @@ impl Analysis {
 }
 
 impl Compiled {
-    fn new(inputs: &Inputs) -> Self {
-        let texts = || inputs.modules.iter().map(|module| &*module.file.text);
+    fn new(inputs: &Inputs, earlier: Option<&Self>) -> Self {
+        let texts: Vec<_> = inputs
+            .modules
+            .iter()
+            .map(|module| module.file.text.clone())
+            .collect();
         let sources: Vec<_> = (inputs.modules.iter())
             .map(|module| SourceFile {
                 text: &module.file.text,
@@ -253,7 +258,13 @@ impl Compiled {
                 .map(|missing| missing.name.clone())
                 .collect(),
         };
-        let compilation = semaprax_lang::compile(&sources, &options);
+        let compilation = match earlier {
+            Some(earlier) => {
+                let texts: Vec<_> = earlier.texts.iter().map(|text| &**text).collect();
+                semaprax_lang::recompile(&earlier.compilation, &texts, &sources, &options)
+            }
+            None => semaprax_lang::compile(&sources, &options),
+        };
         let program = &compilation.program;
 
         let mut declared = vec![Vec::new(); sources.len()];
@@ -296,7 +307,8 @@ impl Compiled {
         }
         Self {
             graph: CallGraph::new(program),
-            lines: texts().map(LineIndex::new).collect(),
+            lines: texts.iter().map(|text| LineIndex::new(text)).collect(),
+            texts,
             revisions: vec![OnceLock::new(); sources.len()],
             has_errors: compilation.diagnostics.iter().any(|found| found.is_error()),
             compilation,

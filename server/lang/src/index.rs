@@ -11,9 +11,11 @@ pub struct Index {
 #[derive(Debug)]
 struct ModuleIndex {
     symbols: Vec<Symbol>,
-    /// Each use of a name, and where it was declared.
-    references: Vec<(Span, ModuleId, Span)>,
+    references: Vec<Reference>,
 }
+
+/// A use of a name, and where it was declared.
+pub(crate) type Reference = (Span, ModuleId, Span);
 
 #[derive(Debug)]
 pub struct Symbol {
@@ -56,6 +58,10 @@ impl Index {
         Self {
             modules: files.iter().map(module).collect(),
         }
+    }
+
+    pub(crate) fn references(&self, module: ModuleId) -> &[Reference] {
+        &self.modules[module.index()].references
     }
 
     /// Ignores the prelude, which has no source to show.

@@ -6,6 +6,7 @@ mod diagnostic;
 pub mod hir;
 mod index;
 pub mod interp;
+mod reuse;
 pub mod syntax;
 pub mod value;
 pub mod wasm;
@@ -15,7 +16,20 @@ pub use index::{Index, Symbol, SymbolKind};
 
 /// Checks the modules of one program. It never fails: what cannot be checked gets a [`hir::Gap`].
 pub fn compile(files: &[SourceFile<'_>], options: &Options) -> Compilation {
-    with_deep_stack(|| check::check(files, options))
+    with_deep_stack(|| check::check(files, options, None)).expect("only reuse can fail")
+}
+
+/// Gives what [`compile`] gives, and sooner if only the code of some functions has changed since
+/// `earlier` was compiled from `texts`.
+pub fn recompile(
+    earlier: &Compilation,
+    texts: &[&str],
+    files: &[SourceFile<'_>],
+    options: &Options,
+) -> Compilation {
+    reuse::Earlier::new(earlier, texts, files)
+        .and_then(|earlier| with_deep_stack(|| check::check(files, options, Some(&earlier))))
+        .unwrap_or_else(|| compile(files, options))
 }
 
 /// `ModuleId(i)` is the `i`th file given. A byte-order mark is skipped; spans still count its bytes.
@@ -39,6 +53,9 @@ pub struct Compilation {
     /// By module, then position.
     pub diagnostics: Vec<Diagnostic>,
     pub index: Index,
+    /// How many functions [`recompile`] took from the earlier compilation.
+    pub reused: usize,
+    memo: reuse::Memo,
 }
 
 /// Runs `work` with room to recurse on the tallest expression that the parser admits.

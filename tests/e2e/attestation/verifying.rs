@@ -144,6 +144,34 @@ fn a_file_that_cannot_be_read_is_invalid() {
 }
 
 #[test]
+fn a_document_is_judged_alike_by_its_text_and_by_its_path() {
+    let (sandbox, keys) = signing(Keys::hmac);
+    let envelope = sandbox.client(&["attest", "good.spx"]).exits(0).stdout;
+    let forged = envelope.replace("acme", "evil");
+    sandbox.write("inside/good.json", &envelope);
+    sandbox.write("inside/forged.json", &forged);
+    sandbox.write("outside.json", &envelope);
+    let mut daemon = sandbox.stdio(&["--root", "inside"]);
+    let context = json!({"hmac_key_hex": std::fs::read_to_string(&keys.secret).unwrap().trim()});
+    let request = |documents| json!({"documents": documents, "context": context});
+
+    let by_text = daemon.ok("verify_attestations", request(json!([envelope, forged])));
+    let paths = json!([{"path": "inside/good.json"}, {"path": "inside/forged.json"}]);
+    assert_eq!(daemon.ok("verify_attestations", request(paths)), by_text);
+    assert_eq!(
+        [0, 1].map(|index| &by_text["results"][index]["verdict"]),
+        ["VALID", "INVALID"]
+    );
+    for (path, cause) in [
+        ("outside.json", "--root"),
+        ("inside/absent.json", "no such file"),
+    ] {
+        let error = daemon.err("verify_attestations", request(json!([{"path": path}])));
+        assert!(error.message.contains(cause), "{error:?}");
+    }
+}
+
+#[test]
 fn receipts_have_exit_codes_of_their_own() {
     let sandbox = Sandbox::new();
     let verify = |context: &Value| {

@@ -9,8 +9,7 @@ use super::{Key, KeyBuilder, bounded};
 use crate::analysis::Compiled;
 use crate::project::Inputs;
 
-/// By the program's place. A new version frees the last at once and is built in the same memory,
-/// which costs much less than touching new pages on every edit.
+/// By the program's place. A new version is compiled from the last, and replaces it.
 pub struct ProgramCache(Cache<Key, (Arc<Mutex<Version>>, usize)>);
 
 /// The key of its content, and what that compiles to.
@@ -28,7 +27,7 @@ impl ProgramCache {
     pub fn get_or_compile(
         &self,
         inputs: &Inputs,
-        compile: impl FnOnce() -> Arc<Compiled>,
+        compile: impl FnOnce(Option<&Compiled>) -> Arc<Compiled>,
     ) -> Arc<Compiled> {
         let place = KeyBuilder::default()
             .add(inputs.modules[0].file.place.as_os_str().as_encoded_bytes())
@@ -46,11 +45,13 @@ impl ProgramCache {
             self.0.insert(place, (latest.clone(), size));
         }
         let mut latest = latest.lock();
-        if latest.0 != key {
-            *latest = (key, Arc::default());
-        }
+        let earlier =
+            (latest.0 != key).then(|| std::mem::replace(&mut *latest, (key, Arc::default())).1);
         let compiled = latest.1.clone();
         drop(latest);
-        compiled.get_or_init(compile).clone()
+        let earlier = earlier.as_ref().and_then(|earlier| earlier.get());
+        compiled
+            .get_or_init(|| compile(earlier.map(Arc::as_ref)))
+            .clone()
     }
 }

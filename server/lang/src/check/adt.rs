@@ -116,6 +116,7 @@ impl<'a> Checker<'a> {
         self.adt_depth -= 1;
         facts.lack = gap.map(Lack::from);
         facts.digest = fingerprint::of_adt(&adt, &self.adts);
+        self.memo.note_instance(&facts.digest);
         let id = AdtId(self.adts.len() as u32);
         self.program.adts.push(adt);
         self.adts.push(facts);

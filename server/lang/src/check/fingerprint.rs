@@ -11,6 +11,10 @@ use crate::hir::{
 pub(super) fn fill(program: &mut Program, adts: &[AdtFacts<'_>]) {
     let mut bytes = Vec::new();
     for index in 0..program.functions.len() {
+        // One that is reused has its own already.
+        if program.functions[index].fingerprint != [0; 32] {
+            continue;
+        }
         let mut writer = Writer {
             bytes: &mut bytes,
             adts,

@@ -105,6 +105,7 @@ impl<'a> Checker<'a> {
             ),
         );
         let (this, symbol) = (self.next_item(), self.unique_symbol(&symbol));
+        self.memo.note_instance(symbol.as_bytes());
         self.items.push(Item {
             origin,
             module,

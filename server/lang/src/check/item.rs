@@ -3,11 +3,11 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::body;
 use super::report::Lack;
 use super::types::is_view;
 use super::{Checker, TypeId};
 use crate::hir::{FuncId, Gap, ModuleId, Ty};
+use crate::reuse::Earlier;
 use crate::syntax::ast::{self, Mode, Name, Text};
 
 pub(super) struct Item<'a> {
@@ -101,18 +101,21 @@ impl<'a> Checker<'a> {
     }
 
     /// Checking a body may add instances, which are checked in their turn.
-    pub(super) fn check_items(&mut self) {
+    /// None if the edit has changed too much for `earlier` to serve.
+    pub(super) fn check_items(&mut self, earlier: Option<&Earlier<'_>>) -> Option<()> {
+        self.memo.reusable = vec![None; self.items.len()];
         self.program.functions.reserve(self.items.len());
         while self.program.functions.len() < self.items.len() {
             let id = FuncId(self.program.functions.len() as u32);
             let item = &self.items[id.index()];
             let function = match (item.type_args.is_empty(), item.template) {
-                (true, _) => body::check(self, id, None),
+                (true, _) => self.check_plain(id, earlier)?,
                 (false, None) => self.check_template(id),
                 (false, Some(template)) => self.check_instance(id, template),
             };
             self.program.functions.push(function);
         }
+        Some(())
     }
 
     pub(super) fn item_name(&self, id: FuncId) -> Name<'a> {

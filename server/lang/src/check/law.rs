@@ -88,6 +88,8 @@ impl<'a> Checker<'a> {
             function.name.span,
         );
         self.check_binders(law, id);
+        // The comparison below needs its clauses as they are written.
+        self.memo.reusable[id.index()] = None;
         let (keyword, clauses) = if is_requires {
             ("requires", &function.requires)
         } else {

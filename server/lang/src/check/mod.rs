@@ -17,6 +17,7 @@ mod item;
 mod law;
 mod names;
 mod ownership;
+mod plain;
 mod report;
 mod types;
 
@@ -28,6 +29,7 @@ use self::adt::AdtFacts;
 use self::item::Item;
 use self::report::Lack;
 use crate::hir::{AdtId, FuncId, Gap, ModuleId, Program, Ty};
+use crate::reuse::{self, Earlier, Memo};
 use crate::syntax::{self, ast};
 use crate::{Compilation, Diagnostic, Index, Options, SourceFile};
 
@@ -43,13 +45,22 @@ const PRELUDE: &str = r#"module core;
 const OPTION: TypeId = TypeId(0);
 const RESULT: TypeId = TypeId(1);
 
-pub(crate) fn check(sources: &[SourceFile<'_>], options: &Options) -> Compilation {
+/// None if the edit has changed too much for `earlier` to serve.
+pub(crate) fn check(
+    sources: &[SourceFile<'_>],
+    options: &Options,
+    earlier: Option<&Earlier<'_>>,
+) -> Option<Compilation> {
     let mut diagnostics = Vec::new();
     let prelude = SourceFile {
         text: PRELUDE,
         is_law_file: false,
     };
-    let parse = |(source, index)| syntax::parse_file(source, ModuleId(index), &mut diagnostics);
+    let mut unchanged = earlier.map(Earlier::unchanged).into_iter().flatten();
+    let parse = |(source, index)| {
+        let unchanged = unchanged.next().unwrap_or_default();
+        syntax::parse_file(source, ModuleId(index), unchanged, &mut diagnostics)
+    };
     let files: Vec<_> = sources
         .iter()
         .chain([&prelude])
@@ -57,14 +68,20 @@ pub(crate) fn check(sources: &[SourceFile<'_>], options: &Options) -> Compilatio
         .map(parse)
         .collect();
 
+    let declarations = reuse::declarations(&files, sources, options);
+    if earlier.is_some_and(|earlier| earlier.memo().declarations != declarations) {
+        return None;
+    }
+
     let mut checker = Checker::new(&files, options, diagnostics);
+    checker.memo.declarations = declarations;
     checker.declare();
     checker.resolve_imports();
     checker.define_types();
     checker.resolve_signatures();
     checker.check_overrides();
     checker.check_interfaces();
-    checker.check_items();
+    checker.check_items(earlier)?;
     checker.finish_generics();
     checker.resolve_laws();
     checker.mark_escapes();
@@ -74,17 +91,21 @@ pub(crate) fn check(sources: &[SourceFile<'_>], options: &Options) -> Compilatio
         program,
         mut diagnostics,
         index,
+        memo,
+        reused,
         ..
     } = checker;
     // Generic code is checked more than once.
     let place = |found: &Diagnostic| (found.module, found.span.start, found.span.end, found.code);
     diagnostics.sort_by_key(place);
     diagnostics.dedup_by_key(|found| place(found));
-    Compilation {
+    Some(Compilation {
         program,
         diagnostics,
         index,
-    }
+        reused,
+        memo,
+    })
 }
 
 struct Checker<'a> {
@@ -113,6 +134,8 @@ struct Checker<'a> {
     expanded: usize,
     /// How many more misspelt names get a suggestion, which costs a scan of all names.
     suggestions: u32,
+    memo: Memo,
+    reused: usize,
 }
 
 /// The names that one module can use.
@@ -166,6 +189,8 @@ impl<'a> Checker<'a> {
             gap: None,
             expanded: 0,
             suggestions: 20,
+            memo: Memo::default(),
+            reused: 0,
         }
     }
 

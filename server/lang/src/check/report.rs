@@ -101,7 +101,8 @@ impl Checker<'_> {
 
     /// Whether there is still room for `bytes` that the source does not spell out.
     pub(super) fn expand(&mut self, bytes: usize, span: Span) -> bool {
-        self.expanded = self.expanded.saturating_add(bytes);
+        // Every call leaves a trace, since its answer depends on the others.
+        self.expanded = self.expanded.saturating_add(bytes.max(1));
         let fits = self.expanded <= MAX_EXPANDED_BYTES;
         if !fits {
             self.unsupported(

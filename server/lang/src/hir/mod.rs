@@ -168,7 +168,7 @@ pub struct Field {
     pub ty: Ty,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Function {
     /// The `@id`, written or automatic. An instance shares its template's; an invariant, its record's.
     pub id: String,
@@ -251,14 +251,14 @@ pub enum GapKind {
     CompileError,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Clause {
     pub expr: ExprId,
     /// From the keyword to the end of the expression.
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Local {
     pub name: String,
     pub ty: Ty,
@@ -266,7 +266,7 @@ pub struct Local {
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Expr {
     pub kind: ExprKind,
     pub ty: Ty,
@@ -276,7 +276,7 @@ pub struct Expr {
 }
 
 /// Operands are evaluated in the order in which they are listed.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum ExprKind {
     Literal(Literal),
     Local(LocalId),
@@ -344,7 +344,7 @@ pub enum BinaryOp {
     Or,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Stmt {
     Let(LocalId, ExprId),
     Assign(LocalId, ExprId),
@@ -356,14 +356,14 @@ pub enum Stmt {
     Expr(ExprId),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Arm {
     pub pattern: Pattern,
     pub guard: Option<ExprId>,
     pub body: ExprId,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Pattern {
     Wildcard,
     Bind(LocalId),
@@ -374,7 +374,7 @@ pub enum Pattern {
     Or(Vec<Pattern>),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Loop {
     pub head: LoopHead,
     /// Its value is dropped.
@@ -391,7 +391,7 @@ impl Loop {
     pub const MAX_SCOPE: usize = 1024;
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum LoopHead {
     While(ExprId),
     /// Visits a `Vec` or slice by ascending index. `sequence` is evaluated once.

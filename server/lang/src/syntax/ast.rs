@@ -1,9 +1,11 @@
 //! The syntax tree. Names borrow from the source text.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::lexer::Token;
 pub use crate::hir::{BinaryOp, IntTy, Span, UnaryOp};
+use crate::reuse::Unchanged;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Expr<'a> {
@@ -238,6 +240,12 @@ pub(crate) struct Function<'a> {
     pub ensures: Vec<Clause<'a>>,
     /// Absent after a syntax error.
     pub body: Option<Expr<'a>>,
+    /// The tokens of the clauses and the body.
+    pub code: Range<usize>,
+    /// When set, those tokens were passed over.
+    pub unchanged: Option<Unchanged>,
+    /// A `//@` line stands in it, or just above it.
+    pub has_directives: bool,
     pub span: Span,
 }
 

@@ -5,6 +5,7 @@ use super::lexer::Kind;
 use super::parser::{Parsed, Parser};
 use crate::Diagnostic;
 use crate::hir::{AdtKind, Span};
+use crate::reuse::Unchanged;
 
 /// The tokens of `@id("…")`.
 const ID_LENGTH: usize = 5;
@@ -67,7 +68,7 @@ impl<'a> Parser<'a> {
         let (first, header) = (self.span(), self.id_length());
         self.at = start + header;
         let keyword = self.name().map_or("", |name| name.text);
-        let name = self
+        let mut name = self
             .name()
             .ok()
             .filter(|_| matches!(keyword, "fn" | "record" | "variant" | "class" | "resource"));
@@ -93,7 +94,9 @@ impl<'a> Parser<'a> {
             .last_mut()
             .filter(|function| function.span.start == first.start)
         {
-            function.span = span;
+            (function.span, function.code.end) = (span, self.at);
+            // It is declared already.
+            name = None;
         }
         file.broken.push(Broken { name, span });
     }
@@ -297,10 +300,14 @@ impl<'a> Parser<'a> {
             requires: Vec::new(),
             ensures: Vec::new(),
             body: None,
+            code: self.at..self.at,
+            unchanged: None,
+            has_directives: false,
             span: start,
         };
         let rest = self.contract_and_body(&mut function);
-        function.span = self.since(start);
+        (function.span, function.code.end) = (self.since(start), self.at);
+        function.has_directives = self.has_directives(function.span);
         file.functions.push(function);
         rest
     }
@@ -316,6 +323,13 @@ impl<'a> Parser<'a> {
             self.expect_all(&["session", "protocol"])?;
             function.follows = Some(self.string()?.text);
         }
+        function.code.start = self.at;
+        if function.class.is_none() {
+            function.unchanged = self.pass_unchanged(function.span.start);
+            if function.unchanged.is_some() {
+                return Ok(());
+            }
+        }
         loop {
             match self.text(0) {
                 "requires" => function.requires.push(self.clause()?),
@@ -325,6 +339,32 @@ impl<'a> Parser<'a> {
         }
         function.body = Some(self.block()?);
         Ok(())
+    }
+
+    /// Moves past the code of the function that begins at the byte `start`, if it is unchanged.
+    fn pass_unchanged(&mut self, start: u32) -> Option<Unchanged> {
+        let found = self
+            .unchanged
+            .binary_search_by_key(&start, |it| it.span.start);
+        let unchanged = self.unchanged[found.ok()?];
+        // A stray quote elsewhere changes how strings are read here.
+        let length = self.tokens[self.at..]
+            .iter()
+            .take_while(|token| {
+                token.span.end <= unchanged.span.end
+                    && !matches!(token.kind, Kind::UnclosedString | Kind::End)
+            })
+            .count();
+        let is_whole = length > 0 && self.token(length - 1).span.end == unchanged.span.end;
+        (is_whole && !self.has_directives(unchanged.span)).then(|| {
+            self.at += length;
+            unchanged
+        })
+    }
+
+    fn has_directives(&self, span: Span) -> bool {
+        let first = self.directives.partition_point(|&at| at < span.start);
+        self.directives.get(first).is_some_and(|&at| at < span.end)
     }
 
     pub fn clause(&mut self) -> Parsed<Clause<'a>> {

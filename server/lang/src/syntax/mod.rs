@@ -14,9 +14,10 @@ mod type_decl;
 
 use sha2::{Digest, Sha256};
 
-use self::lexer::{Kind, Lexed, Token};
+use self::lexer::{Directive, Kind, Lexed, Token};
 use self::parser::Parser;
 use crate::hir::{ModuleId, Span};
+use crate::reuse::Unchanged;
 use crate::{Diagnostic, SourceFile};
 
 pub const MAX_SOURCE_BYTES: usize = 16 << 20;
@@ -44,6 +45,7 @@ pub fn parse_expression(text: &str) -> Option<ast::Expr<'_>> {
 pub(crate) fn parse_file<'a>(
     source: &SourceFile<'a>,
     module: ModuleId,
+    unchanged: Vec<Unchanged>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> ast::File<'a> {
     let text = source.text;
@@ -70,6 +72,9 @@ pub(crate) fn parse_file<'a>(
     }
     let lexed = lex_file(text);
     let mut parser = Parser::new(text, lexed.tokens, module);
+    parser.unchanged = unchanged;
+    let follower = |line: &Directive| parser.tokens[line.before].span.start;
+    parser.directives = lexed.directives.iter().map(follower).collect();
     let mut file = parser.file(source.is_law_file, diagnostics);
     file.source = text;
     file.tokens = parser.tokens;

@@ -6,6 +6,7 @@ use super::literal::{self, BadLiteral};
 use super::{MAX_ARRAY_LENGTH, MAX_HEIGHT, MAX_NAME_BYTES, MAX_NESTING};
 use crate::Diagnostic;
 use crate::hir::{IntTy, ModuleId, Span};
+use crate::reuse::Unchanged;
 
 pub(super) type Parsed<T> = Result<T, Box<Diagnostic>>;
 
@@ -16,6 +17,10 @@ pub(super) struct Parser<'a> {
     pub module: ModuleId,
     /// Inside a condition, scrutinee or clause, where `Name {` does not begin a literal.
     pub in_head: bool,
+    /// The functions whose code need not be parsed, in source order.
+    pub unchanged: Vec<Unchanged>,
+    /// Where the token after each `//@` line starts.
+    pub directives: Vec<u32>,
     nesting: u32,
     /// The height of the tallest finished child of the node being parsed.
     height: u32,
@@ -29,6 +34,8 @@ impl<'a> Parser<'a> {
             at: 0,
             module,
             in_head: false,
+            unchanged: Vec::new(),
+            directives: Vec::new(),
             nesting: 0,
             height: 0,
         }
