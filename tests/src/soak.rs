@@ -42,10 +42,11 @@ impl Soak {
     pub fn run(&self) -> Soaked {
         let sandbox = Sandbox::new();
         let daemon = sandbox.serve(&[]);
+        let inherited = daemon.descriptors();
         let (mut soaked, mut random) = (Soaked::default(), Random::new(5));
         for _ in 0..self.rounds {
             self.round(&daemon, &mut random, &mut soaked);
-            soaked.after_each_round.push(at_rest(&daemon));
+            soaked.after_each_round.push(at_rest(&daemon, &inherited));
         }
         soaked
     }
@@ -93,8 +94,8 @@ impl Soak {
     }
 }
 
-/// Pipes are left out, since they come and go with the solvers, whose number is bounded apart.
-fn at_rest(daemon: &Daemon) -> AtRest {
+/// New pipes are left out, since they come and go with the solvers, whose number is bounded apart.
+fn at_rest(daemon: &Daemon, inherited: &[String]) -> AtRest {
     let mut descriptors = Vec::new();
     let workers = daemon.connect().ok("status", json!({}))["pool"]["workers"]
         .as_u64()
@@ -110,9 +111,11 @@ fn at_rest(daemon: &Daemon) -> AtRest {
         descriptors = now;
         steady_for == 100
     });
-    let of_solvers = |name: &&String| name.starts_with("pipe:") || name.contains("pidfd");
+    let of_solvers = |name: &&String| {
+        (name.starts_with("pipe:") && !inherited.contains(name)) || name.contains("pidfd")
+    };
     let solver_descriptors = descriptors.iter().filter(of_solvers).count();
-    assert!(solver_descriptors <= 4 * workers + 1, "{descriptors:?}");
+    assert!(solver_descriptors <= 4 * workers, "{descriptors:?}");
     assert!(children_of(daemon.pid()).len() <= workers);
     AtRest {
         resident_kib: crate::memory_kib(daemon.pid(), "VmRSS"),
