@@ -71,7 +71,11 @@ fn an_edit_to_a_function_costs_that_function_alone() {
 }
 
 #[test]
-fn a_comment_between_functions_costs_none() {
+fn a_comment_outside_the_functions_costs_none() {
+    assert_eq!(
+        reused("module lib;", "// A title.\nmodule lib;"),
+        [REUSABLE; 2]
+    );
     assert_eq!(reused("3 }\n", "3 }\n// é\n"), [REUSABLE; 2]);
 }
 

@@ -12,6 +12,7 @@ use self::edit::Edit;
 use crate::hir::{FuncId, Function, ModuleId, Span};
 use crate::index::Reference;
 use crate::syntax::ast;
+use crate::syntax::lexer::begins_line;
 use crate::{Compilation, Options, SourceFile};
 
 /// What a compilation leaves for the next.
@@ -150,15 +151,11 @@ pub(crate) fn declarations(
             .map(|it| it.code.clone())
             .chain(std::iter::once(end..end))
         {
-            for token in file.tokens.get(next..code.start).unwrap_or_default() {
+            for index in next..code.start {
                 // Recovery from a syntax error looks at this much of the layout.
-                let before = &file.source.as_bytes()[..token.span.start as usize];
-                bytes.push(if before.ends_with(b"\n") {
-                    TOKEN_AT_LINE_START
-                } else {
-                    TOKEN
-                });
-                bytes.extend(&file.source.as_bytes()[token.span.range()]);
+                let is_first = begins_line(file.source, &file.tokens, index);
+                bytes.push(if is_first { TOKEN_AT_LINE_START } else { TOKEN });
+                bytes.extend(&file.source.as_bytes()[file.tokens[index].span.range()]);
             }
             bytes.push(CODE);
             next = code.end;

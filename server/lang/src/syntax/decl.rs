@@ -1,7 +1,7 @@
 //! Modules, functions and laws, and recovery from an error in one of them.
 
 use super::ast::{Broken, Clause, File, Function, Law, Mode, Name, Param, Text, Use, UseKind};
-use super::lexer::Kind;
+use super::lexer::{Kind, begins_line};
 use super::parser::{Parsed, Parser};
 use crate::Diagnostic;
 use crate::hir::{AdtKind, Span};
@@ -84,7 +84,8 @@ impl<'a> Parser<'a> {
             .max(failed_at.saturating_sub(ID_LENGTH + 2))
             .min(self.tokens.len() - 1);
         while self.kind(0) != Kind::End
-            && !(self.at_declaration() && (!has_members || self.at_line_start()))
+            && !(self.at_declaration()
+                && (!has_members || begins_line(self.source, &self.tokens, self.at)))
         {
             self.bump();
         }
@@ -99,10 +100,6 @@ impl<'a> Parser<'a> {
             name = None;
         }
         file.broken.push(Broken { name, span });
-    }
-
-    fn at_line_start(&self) -> bool {
-        self.source[..self.span().start as usize].ends_with('\n')
     }
 
     pub fn id_length(&self) -> usize {

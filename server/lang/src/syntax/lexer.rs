@@ -57,6 +57,10 @@ pub(crate) fn lex(source: &str, within: Span) -> Lexed {
     lexed
 }
 
+pub(crate) fn begins_line(source: &str, tokens: &[Token], index: usize) -> bool {
+    index == 0 || source[..tokens[index].span.start as usize].ends_with('\n')
+}
+
 fn scan(source: &str, within: Span, multiline_strings: bool) -> Lexed {
     let source = &source[..within.end as usize];
     let mut lexed = Lexed {
