@@ -99,6 +99,14 @@ fn a_changed_declaration_or_instance_costs_them_all() {
 }
 
 #[test]
+fn a_copy_of_a_name_does_not_pass_for_its_declaration() {
+    let header = "lib.first\") fn first(a: i64) -> i64 { a";
+    // The layout changes first, so that the copy is what the two texts end with.
+    let copied = "lib.first\")  fn first(a: i64) -> i64 { a first(a: i64) -> i64 { a";
+    assert_eq!(reused(header, copied)[0], 0);
+}
+
+#[test]
 fn a_stray_quote_changes_the_strings_of_other_functions() {
     assert!(reused("{ p.x }", "{ \"p.x }")[0] < REUSABLE - 1);
 }

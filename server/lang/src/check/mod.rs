@@ -29,7 +29,7 @@ use self::adt::AdtFacts;
 use self::item::Item;
 use self::report::Lack;
 use crate::hir::{AdtId, FuncId, Gap, ModuleId, Program, Ty};
-use crate::reuse::{self, Earlier, Memo};
+use crate::reuse::{Declarations, Earlier, Memo};
 use crate::syntax::{self, ast};
 use crate::{Compilation, Diagnostic, Index, Options, SourceFile};
 
@@ -68,8 +68,8 @@ pub(crate) fn check(
         .map(parse)
         .collect();
 
-    let declarations = reuse::declarations(&files, sources, options);
-    if earlier.is_some_and(|earlier| earlier.memo().declarations != declarations) {
+    let declarations = Declarations::of(&files, sources, options);
+    if earlier.is_some_and(|earlier| !earlier.declared_the_same(&declarations)) {
         return None;
     }
 

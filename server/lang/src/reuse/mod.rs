@@ -4,22 +4,21 @@
 //! far. Where all three are as they were, and the check found nothing and made nothing, its result
 //! is as it was. In any doubt everything is compiled afresh, so the result never depends on history.
 
+mod declarations;
 mod edit;
 
 use sha2::{Digest, Sha256};
 
+pub(crate) use self::declarations::Declarations;
 use self::edit::Edit;
 use crate::hir::{FuncId, Function, ModuleId, Span};
 use crate::index::Reference;
-use crate::syntax::ast;
-use crate::syntax::lexer::begins_line;
-use crate::{Compilation, Options, SourceFile};
+use crate::{Compilation, SourceFile};
 
 /// What a compilation leaves for the next.
 #[derive(Debug, Default)]
 pub(crate) struct Memo {
-    /// Covers all but the clauses and bodies of functions.
-    pub declarations: [u8; 32],
+    pub declarations: Declarations,
     /// A digest for each type and function that was instantiated, which covers those before it too.
     pub instantiated: Vec<[u8; 32]>,
     /// By [`FuncId`], up to the first instance.
@@ -74,6 +73,10 @@ impl<'e> Earlier<'e> {
         &self.compilation.memo
     }
 
+    pub fn declared_the_same(&self, now: &Declarations) -> bool {
+        self.memo().declarations.become_by(&self.edits, now)
+    }
+
     /// For each module, in source order.
     pub fn unchanged(&self) -> Vec<Vec<Unchanged>> {
         let mut unchanged = vec![Vec::new(); self.edits.len()];
@@ -124,42 +127,4 @@ impl<'e> Earlier<'e> {
         function.escapes = false;
         function
     }
-}
-
-/// For [`Memo::declarations`].
-pub(crate) fn declarations(
-    files: &[ast::File<'_>],
-    sources: &[SourceFile<'_>],
-    options: &Options,
-) -> [u8; 32] {
-    // None of these is a byte of UTF-8.
-    const TOKEN: u8 = 0xff;
-    const TOKEN_AT_LINE_START: u8 = 0xfe;
-    const CODE: u8 = 0xfd;
-    const FILE: u8 = 0xfc;
-    let mut bytes = format!("{options:?}").into_bytes();
-    for (file, source) in files.iter().zip(sources) {
-        bytes.extend([
-            FILE,
-            source.is_law_file.into(),
-            file.tokens.is_empty().into(),
-        ]);
-        let plain = file.functions.iter().filter(|it| it.class.is_none());
-        let end = file.tokens.len();
-        let mut next = 0;
-        for code in plain
-            .map(|it| it.code.clone())
-            .chain(std::iter::once(end..end))
-        {
-            for index in next..code.start {
-                // Recovery from a syntax error looks at this much of the layout.
-                let is_first = begins_line(file.source, &file.tokens, index);
-                bytes.push(if is_first { TOKEN_AT_LINE_START } else { TOKEN });
-                bytes.extend(&file.source.as_bytes()[file.tokens[index].span.range()]);
-            }
-            bytes.push(CODE);
-            next = code.end;
-        }
-    }
-    Sha256::digest(bytes).into()
 }
