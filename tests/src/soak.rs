@@ -37,6 +37,9 @@ pub struct AtRest {
 /// Counted in replies and not in time, so that on a slow machine the solvers still get to start.
 const KILL_INTERVAL: usize = 100;
 
+/// More than the daemon keeps when it has no work, and fewer than a round of load starts.
+const RESTING_THREADS: usize = 8;
+
 impl Soak {
     /// Panics on a lost reply or a wrong answer.
     pub fn run(&self) -> Soaked {
@@ -100,6 +103,11 @@ fn at_rest(daemon: &Daemon, inherited: &[String]) -> AtRest {
     let workers = daemon.connect().ok("status", json!({}))["pool"]["workers"]
         .as_u64()
         .unwrap() as usize;
+    // Each holds a heap of its own until it ends, and their number differs from round to round.
+    eventually("the idle threads have ended", || {
+        let threads = std::fs::read_dir(format!("/proc/{}/task", daemon.pid()));
+        threads.unwrap().count() <= RESTING_THREADS
+    });
     let mut steady_for = 0;
     eventually("the daemon is at rest", || {
         let now = daemon.descriptors();
