@@ -7,12 +7,10 @@ use std::sync::{Arc, OnceLock};
 use semaprax_evidence::digest::Domain;
 use semaprax_lang::hir::{FuncId, Function, FunctionKind, ModuleId, Program, Span};
 use semaprax_lang::{Compilation, SourceFile};
-use semaprax_protocol::{Error, LineIndex, Location, Source};
+use semaprax_protocol::{LineIndex, Location};
 use semaprax_prover::{CallGraph, Site};
 
-use crate::Engine;
-use crate::cache::Reuse;
-use crate::files::{File, Files};
+use crate::files::File;
 use crate::project::Inputs;
 
 /// A compiled program, and the files that it was compiled from.
@@ -46,24 +44,11 @@ pub(crate) struct Artifact {
     pub digest: String,
 }
 
-impl Engine {
-    /// Compiles a source, errors and all.
-    pub(crate) fn open(&self, source: &Source, reuse: Reuse) -> Result<Analysis, Error> {
-        let inputs = Inputs::read(&Files::new(&self.0.access, source)?)?;
-        Ok(self.compile_inputs(inputs, reuse))
-    }
-
-    pub(crate) fn compile_inputs(&self, inputs: Inputs, reuse: Reuse) -> Analysis {
-        let compile = |earlier: Option<&Compiled>| Arc::new(Compiled::new(&inputs, earlier));
-        let compiled = match reuse {
-            Reuse::Cached => self.0.caches.programs.get_or_compile(&inputs, compile),
-            Reuse::Nothing => compile(None),
-        };
-        Analysis { inputs, compiled }
-    }
-}
-
 impl Analysis {
+    pub(crate) fn new(inputs: Inputs, compiled: Arc<Compiled>) -> Self {
+        Self { inputs, compiled }
+    }
+
     pub fn compilation(&self) -> &Compilation {
         &self.compiled.compilation
     }
@@ -238,7 +223,7 @@ impl Analysis {
 }
 
 impl Compiled {
-    fn new(inputs: &Inputs, earlier: Option<&Self>) -> Self {
+    pub(crate) fn new(inputs: &Inputs, earlier: Option<&Self>) -> Self {
         let texts: Vec<_> = inputs
             .modules
             .iter()

@@ -175,7 +175,7 @@ impl Goal<'_> {
     }
 
     /// Why it is inconclusive, and what to do about it.
-    pub fn doubt(&self) -> Option<(wire::Reason, &str)> {
+    pub fn open_reason(&self) -> Option<(wire::Reason, &str)> {
         let Verdict::Inconclusive { reason, detail } = &*self.verdict else {
             return None;
         };
@@ -195,17 +195,16 @@ impl Goal<'_> {
     }
 
     pub fn reason(&self) -> Option<wire::Reason> {
-        self.doubt().map(|(reason, _)| reason)
+        self.open_reason().map(|(reason, _)| reason)
     }
 
     /// Set if the verdict is inconclusive for a reason that is no fault of the source.
     pub fn incomplete(&self, analysis: &Analysis) -> Option<wire::Incomplete> {
-        let (reason, detail) = self.doubt()?;
+        let (reason, detail) = self.open_reason()?;
         let message = match reason {
             wire::Reason::SolverNotProvisioned | wire::Reason::SolverFailed => detail.to_owned(),
             wire::Reason::Timeout => {
-                "the solver ran out of time; run again, or raise the daemon's --timeout-ms"
-                    .to_owned()
+                "the solver ran out of time; run again, or raise SEMAPRAX_TIMEOUT_MS".to_owned()
             }
             wire::Reason::MissingDependency => {
                 let names = analysis
@@ -234,7 +233,7 @@ impl Goal<'_> {
         };
         goal.location = analysis.location(self.module, self.span);
         goal.evidence = self.evidence();
-        if let Some((reason, detail)) = self.doubt() {
+        if let Some((reason, detail)) = self.open_reason() {
             (goal.reason, goal.detail) = (Some(reason), Some(detail.to_owned()));
         }
         goal.verdict = match &*self.verdict {

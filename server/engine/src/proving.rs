@@ -5,10 +5,10 @@ use std::sync::{Arc, OnceLock};
 
 use semaprax_lang::hir::FuncId;
 use semaprax_protocol::Error;
-use semaprax_prover::{Answer, FunctionReport, Prover, Query, Solver, SolverError};
+use semaprax_prover::{Answer, FunctionReport, Options, Prover, Query, Solver, SolverError};
 
-use crate::cache::{Key, KeyBuilder, Reuse, UnitResult};
-use crate::goals::Claim;
+use crate::cache::{Reuse, UnitResult};
+use crate::key::{Key, KeyBuilder};
 use crate::{Analysis, Context, Engine, schedule};
 
 /// The reports of one program, as far as one request has asked for them.
@@ -18,26 +18,27 @@ pub struct Proofs<'a> {
     pub analysis: &'a Analysis,
     has_solver: bool,
     reuse: Reuse,
+    options: Options,
     settings: Key,
-    units: Vec<OnceLock<Arc<UnitResult>>>,
+    units: Vec<OnceLock<Decided>>,
+}
+
+struct Decided {
+    result: Arc<UnitResult>,
+    /// Set if a time-out or a solver's fault shaped this result or one below it: a digest of those.
+    /// It joins the callers' keys, so they are cached, and found only when the same happens again.
+    trouble: Option<Key>,
 }
 
 impl Engine {
     /// Covers all that a report depends on besides the source.
-    pub(crate) fn prover_settings(&self) -> Key {
-        let with_solver = |version: &str, fingerprint: &str| {
-            let mut key = KeyBuilder::default();
-            key.add(env!("SEMAPRAX_BUILD"))
-                .add(format!("{:?}", self.0.options));
-            key.add(version).add(fingerprint).finish()
-        };
-        match self.0.pool.identity() {
-            Ok(solver) => *self
-                .0
-                .settings
-                .get_or_init(|| with_solver(&solver.version, &solver.fingerprint)),
-            Err(_) => with_solver("", ""),
+    pub(crate) fn prover_settings(&self, options: &Options) -> Key {
+        let mut key = KeyBuilder::default();
+        key.add(env!("SEMAPRAX_BUILD")).add(format!("{options:?}"));
+        if let Ok(solver) = self.0.pool.identity() {
+            key.add(&solver.version).add(&solver.fingerprint);
         }
+        key.finish()
     }
 
     pub(crate) fn solver_version(&self) -> &str {
@@ -72,7 +73,8 @@ impl<'a> Proofs<'a> {
             analysis,
             has_solver,
             reuse: if has_solver { reuse } else { Reuse::Nothing },
-            settings: engine.prover_settings(),
+            options: engine.0.options.clone(),
+            settings: engine.prover_settings(&engine.0.options),
             units: analysis
                 .graph()
                 .units()
@@ -80,6 +82,13 @@ impl<'a> Proofs<'a> {
                 .map(|_| OnceLock::new())
                 .collect(),
         }
+    }
+
+    /// Multiplies every function's budget. It must come before anything is proved.
+    pub fn with_effort(mut self, effort: u32) -> Self {
+        self.options.effort = effort;
+        self.settings = self.engine.prover_settings(&self.options);
+        self
     }
 
     /// Afterwards there is a report for each root, and for all that it calls.
@@ -110,7 +119,10 @@ impl<'a> Proofs<'a> {
             let keys: Vec<_> = needed.iter().map(|&unit| self.key(unit)).collect();
             for (&unit, found) in needed.iter().zip(self.engine.0.caches.units.lookup(&keys)) {
                 if let Some(result) = found {
-                    self.units[unit].get_or_init(|| result);
+                    self.units[unit].get_or_init(|| Decided {
+                        result,
+                        trouble: None,
+                    });
                 }
             }
             needed.retain(is_absent);
@@ -131,17 +143,22 @@ impl<'a> Proofs<'a> {
             .collect();
         let cache = &self.engine.0.caches.units;
         let work = |job: usize| {
-            let unit = units[job];
-            let result = match self.reuse {
-                Reuse::Cached => {
-                    cache.prove_once(self.context, self.key(unit), || self.prove_unit(unit))?
-                }
-                Reuse::Nothing => self.prove_unit(unit)?,
-            };
-            self.units[unit].get_or_init(|| result);
+            let decided = self.decide(units[job])?;
+            self.units[units[job]].get_or_init(|| decided);
             Ok(())
         };
-        let outcome = schedule::run(&needs, self.engine.threads(), work, watch);
+        // A run that is killed keeps what it has proved.
+        let store_and_watch = |done| {
+            cache.flush();
+            watch.inspect(|watch| watch(done));
+        };
+        let is_watched = watch.is_some() || units.len() > 1;
+        let outcome = schedule::run(
+            &needs,
+            self.engine.threads(),
+            work,
+            is_watched.then_some(&store_and_watch),
+        );
         cache.flush();
         outcome
     }
@@ -153,7 +170,7 @@ impl<'a> Proofs<'a> {
             .functions
             .iter()
             .position(|&member| member == function)?;
-        self.units[unit].get()?.reports.get(position)
+        self.units[unit].get()?.result.reports.get(position)
     }
 
     /// Whether another run would give the same reports.
@@ -163,7 +180,7 @@ impl<'a> Proofs<'a> {
                 .units
                 .iter()
                 .filter_map(OnceLock::get)
-                .all(|result| !result.transient)
+                .all(|decided| decided.trouble.is_none())
     }
 
     pub fn solver(&self) -> PooledSolver<'a> {
@@ -178,13 +195,13 @@ impl<'a> Proofs<'a> {
             program: self.analysis.program(),
             graph: self.analysis.graph(),
             solver: &self.solver(),
-            options: &self.engine.0.options,
+            options: &self.options,
             reports: &|function| self.report(function),
         })
     }
 
     /// Identifies a claim about a function, if results may be reused.
-    pub fn key_of(&self, function: FuncId, claim: Claim) -> Option<Key> {
+    pub fn key_of(&self, function: FuncId, claim: impl std::fmt::Debug) -> Option<Key> {
         let unit = self.key(self.analysis.graph().unit_of(function));
         let symbol = &*self.analysis.function(function).symbol;
         (self.reuse == Reuse::Cached).then(|| {
@@ -196,6 +213,37 @@ impl<'a> Proofs<'a> {
         })
     }
 
+    fn decide(&self, unit: usize) -> Result<Decided, Error> {
+        let (cache, callees) = (
+            &self.engine.0.caches.units,
+            &self.analysis.graph().units()[unit].depends_on,
+        );
+        let mut below: Vec<_> = (callees.iter())
+            .filter_map(|&callee| self.units[callee].get()?.trouble)
+            .collect();
+        below.sort_unstable();
+        let is_troubled = !below.is_empty();
+        let key = match is_troubled {
+            true => KeyBuilder::default()
+                .add(self.key(unit))
+                .add(below.concat())
+                .finish(),
+            false => self.key(unit),
+        };
+        let result = match self.reuse {
+            Reuse::Cached => match is_troubled.then(|| cache.lookup(&[key]).pop()?).flatten() {
+                Some(known) => known,
+                None => cache.prove_once(self.context, key, || self.prove_unit(unit))?,
+            },
+            Reuse::Nothing => self.prove_unit(unit)?,
+        };
+        let trouble = (is_troubled || result.transient).then(|| {
+            let reports = format!("{:?}", result.reports);
+            KeyBuilder::default().add(key).add(reports).finish()
+        });
+        Ok(Decided { result, trouble })
+    }
+
     fn prove_unit(&self, unit: usize) -> Result<Arc<UnitResult>, Error> {
         self.context.ensure_live()?;
         let reports = self
@@ -203,11 +251,16 @@ impl<'a> Proofs<'a> {
             .map_err(|_| Error::cancelled())?;
         // A report that was cut short must not be taken for a whole one.
         self.context.ensure_live()?;
-        let callees = self.analysis.graph().units()[unit].depends_on.iter();
-        let transient = reports.iter().any(|report| report.transient)
-            || callees
-                .filter_map(|&callee| self.units[callee].get())
-                .any(|callee| callee.transient);
+        let functions = &self.analysis.graph().units()[unit].functions;
+        for (&function, report) in functions.iter().zip(&reports) {
+            if report.transient && self.has_solver {
+                let id = &self.analysis.function(function).id;
+                tracing::warn!(
+                    "a query about {id:?} timed out or its solver failed; its result is not cached"
+                );
+            }
+        }
+        let transient = reports.iter().any(|report| report.transient);
         Ok(Arc::new(UnitResult { reports, transient }))
     }
 

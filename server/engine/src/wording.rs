@@ -166,7 +166,7 @@ impl Analysis {
     }
 
     /// Source text that no change of layout or comments alters.
-    pub(crate) fn essence(&self, module: ModuleId, span: Span) -> String {
+    pub(crate) fn token_text(&self, module: ModuleId, span: Span) -> String {
         one_line(self.text(module, span)).replace(' ', "")
     }
 

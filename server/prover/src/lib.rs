@@ -53,6 +53,8 @@ pub struct Options {
     pub enumerate: bool,
     /// Look for a `requires` clause that removes a function's failures.
     pub suggest: bool,
+    /// How many times the default budget each function gets, from 1 to 100.
+    pub effort: u32,
 }
 
 /// A relational law is the first postcondition of its function.
@@ -71,6 +73,7 @@ impl Default for Options {
             rlimit: 1_500_000,
             enumerate: true,
             suggest: true,
+            effort: 1,
         }
     }
 }

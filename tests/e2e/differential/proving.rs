@@ -103,6 +103,7 @@ impl Trial {
             rlimit: Options::default().rlimit / 10,
             enumerate: false,
             suggest,
+            ..Options::default()
         };
         let mut units: Vec<_> = graph
             .reachable(roots)

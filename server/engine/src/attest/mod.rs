@@ -1,7 +1,5 @@
 //! `attest`: the daemon runs the gate itself and signs what it saw.
 
-mod config;
-pub mod keys;
 mod subjects;
 mod verify;
 
@@ -11,8 +9,8 @@ use semaprax_evidence::policy::Profile;
 use semaprax_protocol::{AttestParams, Attestation, CheckParams, CheckReport, Error, Source};
 use serde_json::json;
 
-pub use self::config::Signer;
 use crate::cache::Reuse;
+use crate::signing::{config, keys};
 use crate::{COMPILER_VERSION, Context, Engine, codes};
 
 impl Engine {

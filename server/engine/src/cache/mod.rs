@@ -9,15 +9,13 @@ use std::sync::Arc;
 
 use moka::policy::EvictionPolicy;
 use moka::sync::Cache;
+use semaprax_evidence::manifest::Manifest;
 use semaprax_protocol::PolicyReport;
-use sha2::{Digest, Sha256};
 
 pub use units::{UnitCache, UnitResult};
 
 use self::programs::ProgramCache;
-use crate::manifest::Sealed;
-
-pub type Key = [u8; 32];
+use crate::key::Key;
 
 /// Whether a request may use what earlier ones left. Verification and attestation may not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +31,14 @@ pub struct Caches {
     pub evaluations: Cache<Key, Arc<PolicyReport>>,
     /// The goals that Lean has confirmed.
     pub theorems: Cache<Key, ()>,
+}
+
+/// A manifest, with its envelope.
+pub struct Sealed {
+    pub manifest: Arc<Manifest>,
+    pub envelope: String,
+    /// Another run would give the same.
+    pub is_stable: bool,
 }
 
 impl Caches {
@@ -62,19 +68,4 @@ fn bounded<V: Clone + Send + Sync + 'static>(
         .eviction_policy(EvictionPolicy::lru())
         .weigher(move |_, value| bytes(value).try_into().unwrap_or(u32::MAX))
         .build()
-}
-
-#[derive(Clone, Default)]
-pub struct KeyBuilder(Sha256);
-
-impl KeyBuilder {
-    pub fn add(&mut self, part: impl AsRef<[u8]>) -> &mut Self {
-        self.0.update((part.as_ref().len() as u64).to_le_bytes());
-        self.0.update(part);
-        self
-    }
-
-    pub fn finish(&mut self) -> Key {
-        self.0.finalize_reset().into()
-    }
 }

@@ -5,8 +5,9 @@ use std::sync::{Arc, OnceLock};
 use moka::sync::Cache;
 use parking_lot::Mutex;
 
-use super::{Key, KeyBuilder, bounded};
+use super::bounded;
 use crate::analysis::Compiled;
+use crate::key::{Key, KeyBuilder};
 use crate::project::Inputs;
 
 /// By the program's place. A new version is compiled from the last, and replaces it.

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, TransactionBehavior};
 
-use super::{Key, KeyBuilder};
+use crate::key::{Key, KeyBuilder};
 
 /// The format's version is in the name, so that releases with different ones leave each other alone.
 const FILE_NAME: &str = "results-v1.sqlite";

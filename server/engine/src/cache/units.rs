@@ -11,18 +11,17 @@ use parking_lot::{Condvar, Mutex};
 use semaprax_protocol::{CacheStatus, Error};
 use semaprax_prover::FunctionReport;
 
+use super::bounded;
 use super::store::Store;
-use super::{Key, bounded};
 use crate::Context;
+use crate::key::Key;
 
-/// So that a long run that is killed loses little.
-const WRITE_BATCH: usize = 512;
 const CANCEL_POLL: Duration = Duration::from_millis(20);
 
 pub struct UnitResult {
     /// In the order of the unit's functions.
     pub reports: Vec<FunctionReport>,
-    /// The wall clock or the solver's health shaped it, or a result that it was built on.
+    /// The wall clock or the solver's health shaped it.
     pub transient: bool,
 }
 
@@ -149,12 +148,7 @@ impl UnitCache {
             return;
         };
         self.memory.insert(key, (result.clone(), encoded.len()));
-        let mut unwritten = self.unwritten.lock();
-        unwritten.push((key, encoded));
-        if unwritten.len() >= WRITE_BATCH {
-            drop(unwritten);
-            self.flush();
-        }
+        self.unwritten.lock().push((key, encoded));
     }
 }
 

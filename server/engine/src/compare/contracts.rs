@@ -224,7 +224,7 @@ fn match_law(
         };
         clauses
             .get(index)
-            .map(|clause| analysis.essence(function.module, clause.span))
+            .map(|clause| analysis.token_text(function.module, clause.span))
     };
     match (old.claim, new.claim) {
         (LawClaim::Relational(_), LawClaim::Relational(_)) => {
@@ -303,10 +303,15 @@ fn to_wire(
 
 fn solver_trouble(side: &Side<'_>) -> Incomplete {
     match side.proofs.engine.0.pool.identity() {
-        Err(missing) => Incomplete { reason: Reason::SolverNotProvisioned, message: missing.to_string() },
+        Err(missing) => Incomplete {
+            reason: Reason::SolverNotProvisioned,
+            message: missing.to_string(),
+        },
         Ok(_) => Incomplete {
             reason: Reason::Timeout,
-            message: "the solver ran out of time or failed; run again, or raise the daemon's --timeout-ms".to_owned(),
+            message:
+                "the solver ran out of time or failed; run again, or raise SEMAPRAX_TIMEOUT_MS"
+                    .to_owned(),
         },
     }
 }

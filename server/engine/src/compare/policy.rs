@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use semaprax_protocol::{Change, ChangeKind, Error, Location};
 
 use super::Side;
-use crate::manifest::Basis;
+use crate::obligations::Basis;
 use crate::policy::{Assumption, Ruling};
 use crate::wording::counted;
 
@@ -131,7 +131,7 @@ fn cited<'s>(side: &'s Side<'_>) -> BTreeMap<&'s str, (&'s Assumption, BTreeSet<
         .analysis
         .focus()
         .filter(|_| !side.coverage.is_empty())
-        .flat_map(|module| side.analysis.duties(module))
+        .flat_map(|module| side.analysis.obligations(module))
     {
         for &assumption in side
             .coverage
@@ -152,7 +152,7 @@ fn cited<'s>(side: &'s Side<'_>) -> BTreeMap<&'s str, (&'s Assumption, BTreeSet<
 fn test_evidence(base: &Side<'_>, candidate: &Side<'_>) -> Vec<Change> {
     let mut changes = BTreeMap::new();
     for module in candidate.analysis.focus() {
-        for duty in candidate.analysis.unchecked_duties(module) {
+        for duty in candidate.analysis.unchecked_obligations(module) {
             let is_tested = |side: &Side<'_>| {
                 side.coverage
                     .of(&duty)

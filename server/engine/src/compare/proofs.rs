@@ -56,7 +56,7 @@ fn written_goals<'s>(
         .goals_of(function)
         .filter(|goal| of_kind(goal.claim));
     goals
-        .map(|goal| (side.analysis.essence(goal.module, goal.span), goal))
+        .map(|goal| (side.analysis.token_text(goal.module, goal.span), goal))
         .collect()
 }
 
@@ -104,7 +104,7 @@ fn describe(declaration_id: &str, candidate: &Analysis, goal: &Goal<'_>) -> Chan
     );
     let Verdict::Refuted(found) = &*goal.verdict else {
         let why = goal
-            .doubt()
+            .open_reason()
             .map(|(reason, detail)| format!(" ({reason}): {detail}"));
         change.detail = format!("{was}, and is now undecided{}", why.unwrap_or_default());
         return change;

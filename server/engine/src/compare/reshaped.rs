@@ -84,7 +84,7 @@ fn text_of(
         .map(|clause| (clause.span, clause.expr));
     let body = (with_body && !is_invariant).then_some((function.span, function.body));
     for (span, root) in clauses.chain(body) {
-        text.push(analysis.essence(function.module, span));
+        text.push(analysis.token_text(function.module, span));
         let mut pending: Vec<ExprId> = vec![root];
         while let Some(expr) = pending.pop() {
             if let ExprKind::Call(callee, _) = function.expr(expr).kind {

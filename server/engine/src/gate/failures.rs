@@ -7,8 +7,8 @@ use semaprax_lang::interp::Cause;
 use semaprax_protocol::{Diagnostic, Reach, Severity};
 use semaprax_prover::{Counterexample, Site, Violation};
 
+use super::findings::{Findings, GateEffect};
 use super::fix;
-use super::ledger::{Ledger, Standing};
 use crate::codes;
 use crate::proving::Proofs;
 
@@ -36,16 +36,16 @@ impl<'a> Failures<'a> {
     /// `is_static` says whether a possible failure fails the gate, and `is_gated` whether anything does.
     pub fn report(
         &mut self,
-        ledger: &mut Ledger<'_>,
+        findings: &mut Findings<'_>,
         found: &Counterexample,
         is_static: bool,
         is_gated: bool,
-    ) -> Standing {
+    ) -> GateEffect {
         let analysis = self.proofs.analysis;
         let (Violation::Trapped { cause, trace, .. }, Some(id)) =
             (&found.violation, analysis.graph().find(&found.function))
         else {
-            return Standing {
+            return GateEffect {
                 fails: is_static,
                 baselined: false,
             };
@@ -104,7 +104,7 @@ impl<'a> Failures<'a> {
         let suggestion = suggestion.filter(|_| !is_main);
         diagnostic.fix = suggestion.map(|suggestion| Box::new(fix::edit(analysis, id, suggestion)));
         let identity = self.identity(id, *cause, trace);
-        ledger.add(
+        findings.add(
             &function.id,
             &identity,
             is_static || (is_main && is_gated),
@@ -145,7 +145,7 @@ impl<'a> Failures<'a> {
         for site in &trace[blamed..] {
             let written = analysis
                 .site(site)
-                .map(|(module, span)| analysis.essence(module, span));
+                .map(|(module, span)| analysis.token_text(module, span));
             identity += &format!(" {} {}", site.function, written.unwrap_or_default());
         }
         let alike = self.seen.entry((id, identity.clone())).or_default();

@@ -1,313 +1,140 @@
-//! What the gate has to say about one goal.
+//! Collects findings, once each, and settles how severe they are.
 
-use semaprax_evidence::Class;
-use semaprax_lang::hir::{FunctionKind, Law};
-use semaprax_lang::interp::{Machine, Stop};
-use semaprax_protocol::{Diagnostic, Profile, Reason, Related, Severity};
-use semaprax_prover::{Counterexample, Verdict, Violation};
+use std::collections::HashMap;
 
-use super::failures::Failures;
-use super::ledger::{Ledger, Standing};
-use crate::goals::{Claim, Goal};
-use crate::proving::Proofs;
-use crate::{Analysis, codes};
+use semaprax_protocol::{Diagnostic, Reach, Severity};
 
-const MAIN_STEPS: u64 = 100_000;
+use crate::codes;
+use crate::key::KeyBuilder;
+use crate::policy::Baseline;
 
 pub struct Findings<'a> {
-    pub proofs: &'a Proofs<'a>,
-    pub ledger: Ledger<'a>,
-    pub failures: Failures<'a>,
+    baseline: &'a Baseline,
+    diagnostics: Vec<Diagnostic>,
+    by_fingerprint: HashMap<String, usize>,
 }
 
-impl Findings<'_> {
-    /// `is_theorem` says that Lean has checked the proof too.
-    pub fn of_goal(&mut self, goal: &Goal<'_>, profile: Profile, is_theorem: bool) -> Standing {
-        let (is_static, is_gated) = (
-            profile == Profile::RequireStatic,
-            profile != Profile::ReportOnly,
-        );
-        if let Some(law) = goal.law {
-            return self.of_law(goal, law, profile, is_theorem);
+/// What a finding means for the goal that it is about.
+#[derive(Clone, Copy, Default)]
+pub struct GateEffect {
+    pub fails: bool,
+    pub baselined: bool,
+}
+
+impl<'a> Findings<'a> {
+    pub fn new(baseline: &'a Baseline) -> Self {
+        Self {
+            baseline,
+            diagnostics: Vec::new(),
+            by_fingerprint: HashMap::new(),
         }
-        let mut standing = Standing::default();
-        if goal.claim == Claim::Safety {
-            for found in self
-                .proofs
-                .report(goal.function)
-                .iter()
-                .flat_map(|report| &report.findings)
-            {
-                standing = standing
-                    | self
-                        .failures
-                        .report(&mut self.ledger, found, is_static, is_gated);
-            }
-        }
-        standing
-            | match &*goal.verdict {
-                Verdict::Proved(_) => Standing::default(),
-                Verdict::Refuted(found) => match &found.violation {
-                    Violation::Ensures { result, .. } => {
-                        let (analysis, clause) = (
-                            self.proofs.analysis,
-                            self.proofs.analysis.quote(goal.module, goal.span),
-                        );
-                        let message = format!(
-                            "`{clause}` is false: `{}` returns {result}",
-                            analysis.call_of(found)
-                        );
-                        self.refuted(goal, found, message, is_gated)
-                    }
-                    Violation::Trapped { .. } => {
-                        self.failures
-                            .report(&mut self.ledger, found, is_static, is_gated)
-                    }
-                },
-                Verdict::Inconclusive { .. } => self.of_doubt(goal, is_static, is_gated),
-            }
     }
 
-    fn refuted(
+    /// `identity` tells the finding from others of its code and declaration, and holds no position.
+    /// It is an error if `fails`, and else as severe as it comes.
+    pub fn add(
         &mut self,
-        goal: &Goal<'_>,
-        found: &Counterexample,
-        message: String,
+        declaration_id: &str,
+        identity: &str,
         fails: bool,
-    ) -> Standing {
-        let analysis = self.proofs.analysis;
-        let mut diagnostic = at_goal(analysis, goal, codes::CLAUSE_FALSE, message);
-        let counterexample = analysis.counterexample(found);
-        diagnostic.related.clone_from(&counterexample.trace);
-        diagnostic.counterexample = Some(Box::new(counterexample));
-        self.ledger.add(
-            goal.declaration_id,
-            &analysis.essence(goal.module, goal.span),
-            fails,
-            diagnostic,
-        )
-    }
-
-    fn of_doubt(&mut self, goal: &Goal<'_>, is_static: bool, is_gated: bool) -> Standing {
-        let analysis = self.proofs.analysis;
-        let function = analysis.function(goal.function);
-        let Some((reason, detail)) = goal.doubt() else {
-            return Standing::default();
-        };
-        let about_function = |code, message| {
-            Diagnostic::new(
-                code,
-                Severity::Warning,
-                message,
-                analysis.name_location(goal.function),
-            )
-        };
-        let (identity, diagnostic) = match (reason, goal.claim) {
-            (Reason::OpenWorld, _) => return Standing::default(),
-            // Each of these is said once, elsewhere.
-            (Reason::SolverNotProvisioned | Reason::MissingDependency, _) => {
-                return Standing {
-                    fails: is_static,
-                    baselined: false,
-                };
-            }
-            (Reason::Unsupported, _) if analysis.has_errors() => {
-                return Standing {
-                    fails: is_static,
-                    baselined: false,
-                };
-            }
-            (Reason::Unsupported, _) if function.gap.is_some() => {
-                return self.unchecked_function(goal, is_static);
-            }
-            (Reason::Unsupported, Claim::Safety | Claim::Ensures(_)) => (
-                String::new(),
-                about_function(
-                    codes::UNCHECKED,
-                    format!("`{}` could not be analysed", function.name),
-                ),
-            ),
-            (Reason::Vacuous, Claim::Safety | Claim::Ensures(_)) => {
-                match self.main_that_refuses_to_start(goal) {
-                    Some(diagnostic) => {
-                        return self
-                            .ledger
-                            .add(goal.declaration_id, "", is_gated, diagnostic);
-                    }
-                    None => (
-                        String::new(),
-                        about_function(
-                            codes::VACUOUS,
-                            format!(
-                                "nothing can be proved of `{}`: it was never seen to return",
-                                function.name
-                            ),
-                        ),
-                    ),
-                }
-            }
-            (_, claim) => {
-                let clause = analysis.quote(goal.module, goal.span);
-                let message = match claim {
-                    Claim::Safety => format!(
-                        "`{}` is not proved free of failures ({reason})",
-                        function.name
-                    ),
-                    Claim::Ensures(_) => format!("`{clause}` is not proved ({reason})"),
-                    Claim::Requires(_) => {
-                        format!("`{clause}` is not proved at every call ({reason})")
-                    }
-                };
-                let identity = if claim == Claim::Safety {
-                    String::new()
-                } else {
-                    analysis.essence(goal.module, goal.span)
-                };
-                let mut diagnostic = at_goal(analysis, goal, codes::NOT_PROVED, message);
-                let report = self
-                    .proofs
-                    .report(goal.function)
-                    .filter(|_| claim == Claim::Safety);
-                let doubts = report
-                    .iter()
-                    .flat_map(|report| &report.undecided)
-                    .filter_map(|site| analysis.site(site));
-                diagnostic
-                    .related
-                    .extend(doubts.map(|(module, span)| Related {
-                        message: "not shown to be safe".to_owned(),
-                        location: analysis.location(module, span),
-                    }));
-                (identity, diagnostic)
-            }
-        };
-        self.ledger.add(
-            goal.declaration_id,
-            &identity,
-            is_static,
-            diagnostic.with_help(detail),
-        )
-    }
-
-    fn unchecked_function(&mut self, goal: &Goal<'_>, fails: bool) -> Standing {
-        let analysis = self.proofs.analysis;
-        let Some(gap) = &analysis.function(goal.function).gap else {
-            return Standing::default();
-        };
-        let diagnostic = unchecked(
-            goal.declaration_id,
-            &gap.what,
-            analysis.location(goal.module, gap.span),
-        );
-        self.ledger.add(goal.declaration_id, "", fails, diagnostic)
-    }
-
-    /// A `main` whose `requires` is false admits no input, and so has no counterexample.
-    fn main_that_refuses_to_start(&self, goal: &Goal<'_>) -> Option<Diagnostic> {
-        let analysis = self.proofs.analysis;
-        analysis.program().modules[goal.module.index()]
-            .main
-            .filter(|&main| main == goal.function)?;
-        let Err(Stop::Failure(failure)) =
-            Machine::new(analysis.program(), MAIN_STEPS).call(goal.function, &[])
-        else {
-            return None;
-        };
-        let mut diagnostic = analysis.failed_run(goal.function, &[], &failure);
-        (diagnostic.code, diagnostic.severity) = (codes::MAIN_FAILS.to_owned(), Severity::Warning);
-        Some(diagnostic)
-    }
-
-    fn of_law(
-        &mut self,
-        goal: &Goal<'_>,
-        law: &Law,
-        profile: Profile,
-        is_theorem: bool,
-    ) -> Standing {
-        let analysis = self.proofs.analysis;
-        let is_gated = profile != Profile::ReportOnly;
-        let named = Class::from_token(&law.evidence).unwrap_or(Class::TheoremProved);
-        let held = match goal
-            .evidence()
-            .and_then(|class| Class::from_token(class.as_str()))
-        {
-            Some(_) if is_theorem => Class::TheoremProved,
-            Some(class) => class,
-            None if goal.is_guarded() => Class::RuntimeGuarded,
-            None => Class::AttemptInconclusive,
-        };
-        if let Verdict::Refuted(found) = &*goal.verdict {
-            let call = analysis.call_of(found);
-            let is_relational = analysis.function(goal.function).kind == FunctionKind::Law;
-            let (message, is_false) = match &found.violation {
-                Violation::Ensures { .. } if is_relational => {
-                    (format!("it is false of `{call}`"), true)
-                }
-                Violation::Ensures { result, .. } => (format!("`{call}` returns {result}"), true),
-                Violation::Trapped { cause, trace, .. } => (
-                    format!("`{call}` fails: {}", analysis.fault(*cause, trace)),
-                    false,
-                ),
-            };
-            let fails = is_gated
-                && (is_false || !held.dominates(named) || profile == Profile::RequireStatic);
-            return self.refuted(
-                goal,
-                found,
-                format!("the law `{}` does not hold: {message}", law.id),
-                fails,
-            );
+        mut diagnostic: Diagnostic,
+    ) -> GateEffect {
+        let digest = KeyBuilder::default()
+            .add(&diagnostic.code)
+            .add(declaration_id)
+            .add(identity)
+            .finish();
+        let fingerprint = hex::encode(&digest[..16]);
+        let baselined = self.baseline.findings.contains_key(&fingerprint);
+        let index = *self
+            .by_fingerprint
+            .entry(fingerprint.clone())
+            .or_insert_with(|| {
+                diagnostic.declaration_id = Some(declaration_id.to_owned());
+                diagnostic.fingerprint = Some(fingerprint);
+                diagnostic.baselined = baselined;
+                self.diagnostics.push(diagnostic);
+                self.diagnostics.len() - 1
+            });
+        if baselined {
+            self.diagnostics[index].severity = Severity::Note;
+        } else if fails {
+            self.diagnostics[index].severity = Severity::Error;
         }
-        let (reason, detail) = goal.doubt().unzip();
-        let is_proved = held.is_static();
-        // Trying every input settles as much as a guard does.
-        let is_met = held.dominates(named) || (is_proved && named == Class::RuntimeGuarded);
-        let fails = match reason {
-            Some(Reason::OpenWorld) => false,
-            _ if is_proved => !is_met && profile == Profile::RequireStatic,
-            _ => is_gated && (!is_met || profile == Profile::RequireStatic),
-        };
-        if is_met && !fails {
-            return Standing::default();
+        GateEffect {
+            fails: fails && !baselined,
+            baselined: fails && baselined,
         }
-        let message = match reason {
-            Some(reason) if is_met || held == Class::AttemptInconclusive => {
-                format!("the law `{}` is not proved ({reason})", law.id)
-            }
-            _ => format!("the law `{}` asks for {named}, and has only {held}", law.id),
-        };
-        let help = detail.unwrap_or(match named {
-            Class::TheoremProved => {
-                "give the daemon Lean, with --lean or SEMAPRAX_LEAN_PATH, or name weaker evidence"
-            }
-            _ => "name the evidence that the law has",
+    }
+
+    /// Adds what no baseline can excuse.
+    pub fn push(&mut self, diagnostic: Diagnostic) {
+        self.diagnostics.push(diagnostic);
+    }
+
+    /// How many entries of the baseline matched no finding.
+    pub fn stale(&self) -> usize {
+        self.baseline
+            .findings
+            .keys()
+            .filter(|recorded| !self.by_fingerprint.contains_key(*recorded))
+            .count()
+    }
+
+    /// Most important first.
+    pub fn finish(mut self) -> Vec<Diagnostic> {
+        self.diagnostics.sort_by(|a, b| {
+            (a.severity, a.brief, weight(a), &a.location).cmp(&(
+                b.severity,
+                b.brief,
+                weight(b),
+                &b.location,
+            ))
         });
-        let diagnostic = at_goal(analysis, goal, codes::WEAKER_EVIDENCE, message).with_help(help);
-        self.ledger.add(
-            &law.id,
-            &analysis.essence(goal.module, goal.span),
-            fails,
-            diagnostic,
-        )
+        for diagnostic in &mut self.diagnostics {
+            diagnostic.brief |= weight(diagnostic) >= Weight::Remote;
+        }
+        self.diagnostics
     }
 }
 
-pub fn unchecked(
-    declaration_id: &str,
-    construct: &str,
-    location: semaprax_protocol::Location,
-) -> Diagnostic {
-    let message = format!("`{declaration_id}` was not checked: {construct} is not supported");
-    Diagnostic::new(codes::UNCHECKED, Severity::Warning, message, location)
-        .with_help("its obligations stay open; to pass without them, record it with `semaprax-client baseline`")
+impl std::ops::BitOr for GateEffect {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        let fails = self.fails || other.fails;
+        Self {
+            fails,
+            baselined: !fails && (self.baselined || other.baselined),
+        }
+    }
 }
 
-fn at_goal(analysis: &Analysis, goal: &Goal<'_>, code: &str, message: String) -> Diagnostic {
-    Diagnostic::new(
-        code,
-        Severity::Warning,
-        message,
-        analysis.location(goal.module, goal.span),
-    )
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Weight {
+    Uncompiled,
+    False,
+    ReachedWithSmallInput,
+    Reached,
+    SmallInput,
+    Undecided,
+    Remote,
+    Unreached,
+}
+
+fn weight(diagnostic: &Diagnostic) -> Weight {
+    let is_small = diagnostic
+        .counterexample
+        .as_ref()
+        .is_some_and(|found| found.small);
+    match (diagnostic.code.as_str(), diagnostic.reach) {
+        (codes::CLAUSE_FALSE | codes::MAIN_FAILS, _) => Weight::False,
+        (codes::CAN_FAIL, Some(Reach::Reached)) if is_small => Weight::ReachedWithSmallInput,
+        (codes::CAN_FAIL, Some(Reach::Reached)) => Weight::Reached,
+        (codes::CAN_FAIL, _) if is_small => Weight::SmallInput,
+        (codes::CAN_FAIL, Some(Reach::Unreached)) => Weight::Unreached,
+        (codes::CAN_FAIL, _) => Weight::Remote,
+        _ if diagnostic.fingerprint.is_none() => Weight::Uncompiled,
+        _ => Weight::Undecided,
+    }
 }

@@ -8,13 +8,13 @@ use semaprax_protocol::{self as wire, CheckReport, CiStatus, Error, Profile, Rea
 use semaprax_prover::{Counterexample, Reach, Reachability};
 
 use super::failures::Failures;
-use super::findings::{self, Findings};
-use super::ledger::Ledger;
+use super::findings::Findings;
 use super::summary::summary;
+use super::verdicts::{self, Verdicts};
 use super::{Rules, blank_report};
 use crate::Analysis;
 use crate::goals::{Claim, Goal};
-use crate::manifest::Basis;
+use crate::obligations::Basis;
 use crate::policy::Coverage;
 use crate::proving::Proofs;
 
@@ -28,7 +28,7 @@ pub struct Judge<'a> {
 /// The report while it is being written.
 pub struct Draft<'a> {
     pub report: CheckReport,
-    pub findings: Findings<'a>,
+    pub verdicts: Verdicts<'a>,
     /// A goal fails the gate, and no time-out is the cause.
     pub is_settled: bool,
 }
@@ -57,7 +57,7 @@ impl<'a> Judge<'a> {
     pub fn final_report(&self) -> Result<CheckReport, Error> {
         let mut theorems = HashSet::new();
         for goal in self
-            .ambitious_laws()
+            .theorem_laws()
             .filter_map(|law| self.proofs.goal_of_law(law))
         {
             if self.proofs.is_theorem(&goal)? {
@@ -67,7 +67,7 @@ impl<'a> Judge<'a> {
         Ok(self.write(&theorems, true))
     }
 
-    pub fn ambitious_laws(&self) -> impl Iterator<Item = &Law> {
+    pub fn theorem_laws(&self) -> impl Iterator<Item = &Law> {
         let focus = self.analysis.focus();
         let laws = focus.flat_map(|module| self.analysis.laws(module));
         laws.filter(|law| asks_for_theorem(law))
@@ -89,9 +89,9 @@ impl<'a> Judge<'a> {
             };
             let mut draft = Draft {
                 report: blank_report(&rules.ruling, &rules.ruling.in_focus(analysis)),
-                findings: Findings {
+                verdicts: Verdicts {
                     proofs: self.proofs,
-                    ledger: Ledger::new(&rules.baseline),
+                    findings: Findings::new(&rules.baseline),
                     failures: Failures::new(self.proofs, can_reach.then_some(&reach)),
                 },
                 is_settled: false,
@@ -118,16 +118,16 @@ impl<'a> Judge<'a> {
             self.add_assumptions(&mut draft);
             self.add_obstacles(&mut draft);
             if is_final {
-                self.add_mended(&mut draft);
+                self.add_stale_baseline(&mut draft);
             }
             self.conclude(draft)
         })
     }
 
     fn add_goal(&self, draft: &mut Draft<'_>, goal: &Goal<'_>, profile: Profile, is_theorem: bool) {
-        let standing = draft.findings.of_goal(goal, profile, is_theorem);
+        let effect = draft.verdicts.of_goal(goal, profile, is_theorem);
         let mut shown = goal.to_wire(self.analysis);
-        (shown.fails_gate, shown.baselined) = (standing.fails, standing.baselined);
+        (shown.fails_gate, shown.baselined) = (effect.fails, effect.baselined);
         if is_theorem {
             shown.evidence = Some(wire::Class::TheoremProved);
         }
@@ -151,22 +151,22 @@ impl<'a> Judge<'a> {
                     .iter()
                     .any(|known| known.reason == incomplete.reason) => {}
             Some(incomplete) => draft.report.incomplete.push(incomplete),
-            None => draft.is_settled |= standing.fails,
+            None => draft.is_settled |= effect.fails,
         }
     }
 
     fn add_unchecked(&self, draft: &mut Draft<'_>, module: ModuleId, profile: Profile) {
-        for duty in self.analysis.unchecked_duties(module) {
+        for obligation in self.analysis.unchecked_obligations(module) {
             let gap = self
                 .analysis
-                .find(duty.declaration_id)
+                .find(obligation.declaration_id)
                 .and_then(|id| self.analysis.function(id).gap.as_ref());
-            if let Basis::Unchecked { construct, span } = duty.basis
+            if let Basis::Unchecked { construct, span } = obligation.basis
                 && gap.is_none_or(|gap| gap.kind == GapKind::Unsupported)
             {
                 let is_tested = self
                     .coverage
-                    .of(&duty)
+                    .of(&obligation)
                     .is_some_and(|records| !records.test_evidence.is_empty());
                 let fails = profile
                     < if is_tested {
@@ -174,15 +174,15 @@ impl<'a> Judge<'a> {
                     } else {
                         Profile::ReportOnly
                     };
-                let diagnostic = findings::unchecked(
-                    duty.declaration_id,
+                let diagnostic = verdicts::unchecked(
+                    obligation.declaration_id,
                     construct,
                     self.analysis.location(module, span),
                 );
                 draft.is_settled |= draft
+                    .verdicts
                     .findings
-                    .ledger
-                    .add(duty.declaration_id, "", fails, diagnostic)
+                    .add(obligation.declaration_id, "", fails, diagnostic)
                     .fails;
             }
         }
@@ -192,7 +192,7 @@ impl<'a> Judge<'a> {
         &self,
         Draft {
             mut report,
-            mut findings,
+            mut verdicts,
             is_settled,
         }: Draft<'_>,
     ) -> CheckReport {
@@ -206,11 +206,11 @@ impl<'a> Judge<'a> {
             .retain(|incomplete| compiles && !(is_settled && incomplete.reason == Reason::Timeout));
         compiler_said
             .into_iter()
-            .for_each(|diagnostic| findings.ledger.push(diagnostic));
-        report.diagnostics = findings.ledger.finish();
+            .for_each(|diagnostic| verdicts.findings.push(diagnostic));
+        report.diagnostics = verdicts.findings.finish();
         report.files = self.rules.files_read(&analysis.inputs);
         report.summary = summary(analysis, &report);
-        report.ci_status = if report.summary.errors == 0 {
+        report.ci_status = if report.summary.errors == 0 && report.incomplete.is_empty() {
             CiStatus::Pass
         } else {
             CiStatus::Fail

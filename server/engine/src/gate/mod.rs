@@ -4,9 +4,9 @@ mod failures;
 mod findings;
 mod fix;
 mod judge;
-mod ledger;
-mod remarks;
+mod notes;
 mod summary;
+mod verdicts;
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -155,7 +155,7 @@ impl Engine {
         };
         proofs.prove_units(&left, Some(&watch))?;
         // Lean can take seconds.
-        if judge.ambitious_laws().next().is_some() {
+        if judge.theorem_laws().next().is_some() {
             show();
         }
         judge.final_report()

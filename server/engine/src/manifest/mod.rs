@@ -1,6 +1,5 @@
 //! `manifest`, and the policy reports that are drawn from one.
 
-mod duties;
 mod records;
 mod verify;
 
@@ -15,12 +14,12 @@ use semaprax_protocol::{
 };
 use serde::de::DeserializeOwned;
 
-pub use duties::{Basis, Duty};
 pub use records::Recorder;
 
-use crate::cache::{Key, KeyBuilder, Reuse};
+use crate::cache::{Reuse, Sealed};
 use crate::codes::{self, from_evidence};
 use crate::files::Files;
+use crate::key::{Key, KeyBuilder};
 use crate::policy::{Config, Coverage};
 use crate::project::Inputs;
 use crate::proving::Proofs;
@@ -39,13 +38,6 @@ const NONCLAIMS: &[&str] = &[
     "not_safe_compatible_or_target_conformant",
     "read_only_no_source_changes",
 ];
-
-pub struct Sealed {
-    manifest: Arc<Manifest>,
-    pub envelope: String,
-    /// Another run would give the same.
-    is_stable: bool,
-}
 
 /// All that the manifest of one file is made from, as it was just read.
 struct Material {
@@ -220,7 +212,7 @@ impl Engine {
 
     fn envelope_key(&self, Material { inputs, config }: &Material, limits: Limits) -> Key {
         let mut key = KeyBuilder::default();
-        key.add(self.prover_settings())
+        key.add(self.prover_settings(&self.0.options))
             .add(inputs.key())
             .add(inputs.focus.start.to_le_bytes());
         key.add(&inputs.modules[inputs.focus.start].file.path)

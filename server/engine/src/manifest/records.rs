@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 
 use semaprax_evidence::Class;
 use semaprax_evidence::certificate::{ARTIFACT_TARGET, BASIC_BOUNDS};
-use semaprax_evidence::manifest::{self, Manifest, Method, Obligation};
+use semaprax_evidence::manifest::{self, Manifest, Method};
 use semaprax_protocol::{Error, Kernel};
 use semaprax_prover::{Proof, Verdict, in_basic_subset};
 
-use super::duties::{Basis, Duty};
 use crate::certificate::Recheck;
 use crate::goals::{Claim, Goal};
+use crate::obligations::{Basis, Obligation};
 use crate::policy::{Assumption, Coverage};
 use crate::proving::Proofs;
 use crate::{COMPILER_VERSION, codes};
@@ -36,28 +36,35 @@ impl Recorder<'_> {
         let analysis = self.proofs.analysis;
         let mut obligations = Vec::new();
         let mut assumptions = BTreeMap::new();
-        for duty in analysis.focus().flat_map(|module| analysis.duties(module)) {
-            let mut obligation = Obligation::new(duty.kind, duty.declaration_id, &duty.locator);
-            obligation.methods = self.methods(&duty)?;
-            if let Some(records) = self.coverage.of(&duty) {
+        for obligation in analysis
+            .focus()
+            .flat_map(|module| analysis.obligations(module))
+        {
+            let mut record = manifest::Obligation::new(
+                obligation.kind,
+                obligation.declaration_id,
+                &obligation.locator,
+            );
+            record.methods = self.methods(&obligation)?;
+            if let Some(records) = self.coverage.of(&obligation) {
                 for &assumption in &records.assumptions {
                     let entry = assumptions
                         .entry(assumption.id.get_ref())
                         .or_insert_with(|| written(assumption));
-                    entry.dependents.push(obligation.id.clone());
+                    entry.dependents.push(record.id.clone());
                     let mut method = ours(Class::Assumed, "project-configuration");
                     method.assumption_ids.push(entry.id.clone());
-                    obligation.methods.push(method);
+                    record.methods.push(method);
                 }
                 for evidence in &records.test_evidence {
                     let mut method = ours(Class::TestEvidenced, "project-configuration");
                     method.test_refs.clone_from(evidence.tests.get_ref());
                     method.detail =
                         Some("named in assurance.toml; the tests were not run".to_owned());
-                    obligation.methods.push(method);
+                    record.methods.push(method);
                 }
             }
-            obligations.push(obligation);
+            obligations.push(record);
         }
         assumptions
             .values_mut()
@@ -70,8 +77,8 @@ impl Recorder<'_> {
             .map_err(codes::from_evidence)
     }
 
-    fn methods(&self, duty: &Duty<'_>) -> Result<Vec<Method>, Error> {
-        let goal = match duty.basis {
+    fn methods(&self, obligation: &Obligation<'_>) -> Result<Vec<Method>, Error> {
+        let goal = match obligation.basis {
             Basis::Checked(checker) => return Ok(vec![ours(Class::CompilerProved, checker)]),
             Basis::Unchecked { construct, .. } => {
                 let mut method = ours(Class::Open, "assurance-engine");
@@ -81,7 +88,8 @@ impl Recorder<'_> {
             Basis::Clause(function, claim) => self.proofs.goal(function, claim),
             Basis::Law(law) => self.proofs.goal_of_law(law),
         };
-        let goal = goal.ok_or_else(|| Error::internal(format!("{} has no verdict", duty.id())))?;
+        let goal =
+            goal.ok_or_else(|| Error::internal(format!("{} has no verdict", obligation.id())))?;
         let mut methods = Vec::new();
         if goal.is_guarded() {
             let mut guard = ours(Class::RuntimeGuarded, "runtime-contract-guard");
@@ -110,7 +118,7 @@ impl Recorder<'_> {
             }
             Verdict::Inconclusive { .. } => {
                 let why = goal
-                    .doubt()
+                    .open_reason()
                     .map(|(reason, detail)| format!("{reason}: {detail}"));
                 methods.push(self.inconclusive(&goal, why));
             }

@@ -8,9 +8,9 @@ use semaprax_protocol::{Error, Profile};
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::cache::KeyBuilder;
 use crate::codes;
 use crate::files::{self, File, Files};
+use crate::key::KeyBuilder;
 use crate::project::{Inputs, folder_of};
 
 const FILE_NAME: &str = "assurance.toml";

@@ -6,7 +6,7 @@ use semaprax_protocol::Error;
 
 use super::config::{Assumption, Config, TestEvidence, Text};
 use crate::Analysis;
-use crate::manifest::Duty;
+use crate::obligations::Obligation;
 
 #[derive(Default)]
 pub struct Coverage<'a> {
@@ -29,27 +29,27 @@ impl<'a> Coverage<'a> {
         else {
             return Ok(coverage);
         };
-        let mut by_declaration: HashMap<&str, Vec<Duty<'_>>> = HashMap::new();
-        for duty in analysis
+        let mut by_declaration: HashMap<&str, Vec<Obligation<'_>>> = HashMap::new();
+        for obligation in analysis
             .own_modules()
-            .flat_map(|module| analysis.duties(module))
+            .flat_map(|module| analysis.obligations(module))
         {
             by_declaration
-                .entry(duty.declaration_id)
+                .entry(obligation.declaration_id)
                 .or_default()
-                .push(duty);
+                .push(obligation);
         }
         let covered = |entries: &[Text]| {
             let mut ids = BTreeSet::new();
             for entry in entries {
-                let duties = select(&by_declaration, entry.get_ref()).map_err(|help| {
+                let obligations = select(&by_declaration, entry.get_ref()).map_err(|help| {
                     config.fault(
                         entry.span(),
                         format!("`{}` matches nothing", entry.get_ref()),
                         &help,
                     )
                 })?;
-                ids.extend(duties.into_iter().map(Duty::id));
+                ids.extend(obligations.into_iter().map(Obligation::id));
             }
             Ok::<_, Error>(ids)
         };
@@ -80,35 +80,38 @@ impl<'a> Coverage<'a> {
         self.records.is_empty()
     }
 
-    pub fn of(&self, duty: &Duty<'_>) -> Option<&Records<'a>> {
+    pub fn of(&self, obligation: &Obligation<'_>) -> Option<&Records<'a>> {
         if self.is_empty() {
             None
         } else {
-            self.records.get(&duty.id())
+            self.records.get(&obligation.id())
         }
     }
 }
 
 /// The error says what to try.
 fn select<'d, 'p>(
-    by_declaration: &'d HashMap<&str, Vec<Duty<'p>>>,
+    by_declaration: &'d HashMap<&str, Vec<Obligation<'p>>>,
     entry: &str,
-) -> Result<Vec<&'d Duty<'p>>, String> {
-    if let Some(duties) = by_declaration.get(entry) {
-        return Ok(duties.iter().collect());
+) -> Result<Vec<&'d Obligation<'p>>, String> {
+    if let Some(obligations) = by_declaration.get(entry) {
+        return Ok(obligations.iter().collect());
     }
     let split = entry
         .rsplit_once(' ')
         .and_then(|(id, locator)| Some((by_declaration.get(id)?, locator)));
-    let Some((duties, locator)) = split else {
+    let Some((obligations, locator)) = split else {
         return Err("name the `@id` of a function or law; if it is in another file or project, say which with `source`".to_owned());
     };
-    let duty = duties
+    let obligation = obligations
         .iter()
-        .find(|duty| duty.locator == locator)
+        .find(|obligation| obligation.locator == locator)
         .ok_or_else(|| {
-            let known: Vec<_> = duties.iter().map(|duty| duty.locator.as_str()).collect();
+            let known: Vec<_> = obligations
+                .iter()
+                .map(|obligation| obligation.locator.as_str())
+                .collect();
             format!("the declaration has {}", known.join(", "))
         })?;
-    Ok(vec![duty])
+    Ok(vec![obligation])
 }

@@ -90,8 +90,7 @@ fn wanted_by(manifest: &Manifest) -> VecDeque<Wanted> {
 
 /// The package's manifest, or why it is missing and what to do.
 fn find(files: &Files<'_>, name: &str) -> Result<Result<Manifest, (String, &'static str)>, Error> {
-    const POINT_AT_STD: &str =
-        "name a checkout of the language's `std/` folder with --std or SEMAPRAX_STD";
+    const POINT_AT_STD: &str = "name a checkout of the language's `std/` folder in SEMAPRAX_STD";
     let Some(folder) = name.strip_prefix("std.").filter(|rest| !rest.contains('/')) else {
         let why = "only `std.*` packages are resolved".to_owned();
         return Ok(Err((

@@ -11,9 +11,9 @@ use semaprax_protocol::{Error, Source};
 pub use dependencies::MissingPackage;
 pub use manifest::Manifest;
 
-use crate::cache::{Key, KeyBuilder};
 use crate::codes;
 use crate::files::{self, Access, File, Files};
+use crate::key::{Key, KeyBuilder};
 
 const MANIFEST_NAME: &str = "semaprax.toml";
 

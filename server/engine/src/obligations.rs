@@ -8,7 +8,7 @@ use semaprax_lang::hir::{
 use crate::Analysis;
 use crate::goals::Claim;
 
-pub struct Duty<'a> {
+pub struct Obligation<'a> {
     pub kind: Kind,
     pub declaration_id: &'a str,
     pub locator: String,
@@ -29,47 +29,47 @@ pub enum Basis<'a> {
 
 const SESSION: &str = "a session protocol";
 
-impl Duty<'_> {
+impl Obligation<'_> {
     pub fn id(&self) -> String {
         self.kind.obligation_id(self.declaration_id, &self.locator)
     }
 }
 
 impl Analysis {
-    pub(crate) fn duties(&self, module: ModuleId) -> Vec<Duty<'_>> {
-        let mut duties = self.duties_outside_functions(module);
+    pub(crate) fn obligations(&self, module: ModuleId) -> Vec<Obligation<'_>> {
+        let mut obligations = self.obligations_outside_functions(module);
         for &function in self.declared(module) {
-            self.add_duties_of(function, &mut duties);
+            self.add_obligations_of(function, &mut obligations);
         }
-        duties
+        obligations
     }
 
-    /// Those of [`Self::duties`] that nothing checked, found without making the others.
-    pub(crate) fn unchecked_duties(&self, module: ModuleId) -> Vec<Duty<'_>> {
-        let mut duties = self.duties_outside_functions(module);
+    /// Those of [`Self::obligations`] that nothing checked, found without making the others.
+    pub(crate) fn unchecked_obligations(&self, module: ModuleId) -> Vec<Obligation<'_>> {
+        let mut obligations = self.obligations_outside_functions(module);
         for &id in self.declared(module) {
             let function = self.function(id);
             if function.gap.is_some() || function.follows.is_some() {
-                self.add_duties_of(id, &mut duties);
+                self.add_obligations_of(id, &mut obligations);
             }
         }
-        duties.retain(|duty| matches!(duty.basis, Basis::Unchecked { .. }));
-        duties
+        obligations.retain(|obligation| matches!(obligation.basis, Basis::Unchecked { .. }));
+        obligations
     }
 
-    fn duties_outside_functions(&self, id: ModuleId) -> Vec<Duty<'_>> {
+    fn obligations_outside_functions(&self, id: ModuleId) -> Vec<Obligation<'_>> {
         let module = &self.program().modules[id.index()];
         let interfaces = module
             .interfaces
             .iter()
             .filter(|interface| interface.has_imports);
-        let interfaces = interfaces.map(|interface| Duty {
+        let interfaces = interfaces.map(|interface| Obligation {
             kind: Kind::GeneratedInterface,
             declaration_id: &interface.id,
             locator: format!("interface:{}", interface.name),
             basis: Basis::Checked("interface-import-checker"),
         });
-        let sessions = module.sessions.iter().map(|session| Duty {
+        let sessions = module.sessions.iter().map(|session| Obligation {
             kind: Kind::SessionProtocol,
             declaration_id: &session.id,
             locator: "protocol:static-validation".to_owned(),
@@ -78,7 +78,7 @@ impl Analysis {
                 span: session.span,
             },
         });
-        let laws = self.laws(id).map(|law| Duty {
+        let laws = self.laws(id).map(|law| Obligation {
             kind: Kind::ArchitectureLaw,
             declaration_id: &law.id,
             locator: format!("law:{}", law.id),
@@ -87,10 +87,10 @@ impl Analysis {
         interfaces.chain(sessions).chain(laws).collect()
     }
 
-    fn add_duties_of<'a>(&'a self, id: FuncId, duties: &mut Vec<Duty<'a>>) {
+    fn add_obligations_of<'a>(&'a self, id: FuncId, obligations: &mut Vec<Obligation<'a>>) {
         let function = self.function(id);
         let mut add = |kind, locator: String, basis| {
-            duties.push(Duty {
+            obligations.push(Obligation {
                 kind,
                 declaration_id: &function.id,
                 locator,

@@ -64,7 +64,7 @@ pub fn generate_lamport_keys(folder: &Path, count: usize) -> Result<PathBuf, Err
     sync(folder).map(|()| registry)
 }
 
-pub(super) enum Key {
+pub enum Key {
     Hmac(Box<HmacKey>),
     Lamport(PathBuf),
 }
@@ -205,7 +205,7 @@ fn sync(folder: impl AsRef<Path>) -> Result<(), Error> {
         .map_err(failed("write", folder))
 }
 
-pub(super) fn random<const BYTES: usize>() -> Result<[u8; BYTES], Error> {
+pub fn random<const BYTES: usize>() -> Result<[u8; BYTES], Error> {
     let mut bytes = [0; BYTES];
     getrandom::fill(&mut bytes)
         .map_err(|error| Error::internal(format!("the system gave no random bytes: {error}")))?;

@@ -62,9 +62,9 @@ impl Judge<'_> {
                     message,
                     analysis.location(module, span),
                 );
-                draft.findings.ledger.add(
+                draft.verdicts.findings.add(
                     declaration_id,
-                    &analysis.essence(module, span),
+                    &analysis.token_text(module, span),
                     false,
                     diagnostic.with_help(help),
                 );
@@ -81,12 +81,12 @@ impl Judge<'_> {
         else {
             return;
         };
-        let duties = self
+        let obligations = self
             .analysis
             .focus()
-            .flat_map(|module| self.analysis.duties(module));
-        let cited = duties
-            .filter_map(|duty| self.coverage.of(&duty))
+            .flat_map(|module| self.analysis.obligations(module));
+        let cited = obligations
+            .filter_map(|obligation| self.coverage.of(&obligation))
             .flat_map(|records| &records.assumptions);
         let cited: BTreeMap<_, _> = cited
             .map(|assumption| (assumption.id.get_ref(), assumption))
@@ -103,7 +103,7 @@ impl Judge<'_> {
                 let location = config.file.location(assumption.id.span());
                 let severity = gated_severity(&draft.report);
                 draft.is_settled |= severity == Severity::Error;
-                draft.findings.ledger.push(
+                draft.verdicts.findings.push(
                     Diagnostic::new(codes::ASSUMPTION_EXPIRED, severity, message, location)
                         .with_help(help),
                 );
@@ -122,7 +122,7 @@ impl Judge<'_> {
     /// Says once what kept goals from being tried.
     pub(super) fn add_obstacles(&self, draft: &mut Draft<'_>) {
         let Draft {
-            report, findings, ..
+            report, verdicts, ..
         } = draft;
         let obstacle = |reason| {
             report
@@ -134,7 +134,7 @@ impl Judge<'_> {
             .map_or(Severity::Warning, |_| gated_severity(report));
         for missing in self.analysis.inputs.missing() {
             let message = format!("the package `{}` is missing: {}", missing.name, missing.why);
-            findings.ledger.push(
+            verdicts.findings.push(
                 Diagnostic::new(
                     codes::DEPENDENCY,
                     severity,
@@ -160,29 +160,29 @@ impl Judge<'_> {
                 "there is no solver, which leaves {} undecided",
                 counted(untried.count(), "goal")
             );
-            findings.ledger.push(
+            verdicts.findings.push(
                 Diagnostic::new(codes::NO_SOLVER, severity, title, location).with_help(message),
             );
         }
     }
 
-    pub(super) fn add_mended(&self, draft: &mut Draft<'_>) {
+    pub(super) fn add_stale_baseline(&self, draft: &mut Draft<'_>) {
         let saw_all = self.analysis.focus().eq(self.analysis.own_modules())
             && !self.analysis.has_errors()
             && draft.report.incomplete.is_empty();
-        let mended = draft.findings.ledger.mended();
+        let stale = draft.verdicts.findings.stale();
         if let Some(file) = self
             .rules
             .baseline
             .file
             .as_ref()
-            .filter(|_| saw_all && mended > 0)
+            .filter(|_| saw_all && stale > 0)
         {
             let message = format!(
                 "the baseline still excuses {} that no longer occurs",
-                counted(mended, "finding")
+                counted(stale, "finding")
             );
-            let message = if mended == 1 {
+            let message = if stale == 1 {
                 message
             } else {
                 message.replace("occurs", "occur")
@@ -194,8 +194,8 @@ impl Judge<'_> {
                 Location::start_of(&file.path),
             );
             draft
+                .verdicts
                 .findings
-                .ledger
                 .push(note.with_help("write it again with `semaprax-client baseline`"));
         }
     }

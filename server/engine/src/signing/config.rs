@@ -14,10 +14,10 @@ pub const IDENTIFIER_RULE: &str =
     "must be 1 to 128 letters, digits or `._~-`, and start with a letter or digit";
 
 pub struct Signer {
-    pub(super) tenant: String,
-    pub(super) project: String,
-    pub(super) key_id: String,
-    pub(super) key: Key,
+    pub tenant: String,
+    pub project: String,
+    pub key_id: String,
+    pub key: Key,
     least_profile: Profile,
     /// The key's file or folder, free of symbolic links.
     pub secret: PathBuf,
@@ -45,7 +45,7 @@ impl Signer {
     }
 
     /// A caller may ask for more than the configuration does, and never for less.
-    pub(super) fn profile_for(&self, asked: Option<&str>) -> Result<Profile, Error> {
+    pub fn profile_for(&self, asked: Option<&str>) -> Result<Profile, Error> {
         let least = self.least_profile;
         let asked = asked
             .map_or(Ok(least), str::parse)

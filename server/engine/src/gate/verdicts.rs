@@ -1,0 +1,312 @@
+//! What the gate has to say about one goal.
+
+use semaprax_evidence::Class;
+use semaprax_lang::hir::{FunctionKind, Law};
+use semaprax_lang::interp::{Machine, Stop};
+use semaprax_protocol::{Diagnostic, Profile, Reason, Related, Severity};
+use semaprax_prover::{Counterexample, Verdict, Violation};
+
+use super::failures::Failures;
+use super::findings::{Findings, GateEffect};
+use crate::goals::{Claim, Goal};
+use crate::proving::Proofs;
+use crate::{Analysis, codes};
+
+const MAIN_STEPS: u64 = 100_000;
+
+pub struct Verdicts<'a> {
+    pub proofs: &'a Proofs<'a>,
+    pub findings: Findings<'a>,
+    pub failures: Failures<'a>,
+}
+
+impl Verdicts<'_> {
+    /// `is_theorem` says that Lean has checked the proof too.
+    pub fn of_goal(&mut self, goal: &Goal<'_>, profile: Profile, is_theorem: bool) -> GateEffect {
+        let (is_static, is_gated) = (
+            profile == Profile::RequireStatic,
+            profile != Profile::ReportOnly,
+        );
+        if let Some(law) = goal.law {
+            return self.of_law(goal, law, profile, is_theorem);
+        }
+        let mut effect = GateEffect::default();
+        if goal.claim == Claim::Safety {
+            for found in self
+                .proofs
+                .report(goal.function)
+                .iter()
+                .flat_map(|report| &report.findings)
+            {
+                effect = effect
+                    | self
+                        .failures
+                        .report(&mut self.findings, found, is_static, is_gated);
+            }
+        }
+        effect
+            | match &*goal.verdict {
+                Verdict::Proved(_) => GateEffect::default(),
+                Verdict::Refuted(found) => match &found.violation {
+                    Violation::Ensures { result, .. } => {
+                        let (analysis, clause) = (
+                            self.proofs.analysis,
+                            self.proofs.analysis.quote(goal.module, goal.span),
+                        );
+                        let message = format!(
+                            "`{clause}` is false: `{}` returns {result}",
+                            analysis.call_of(found)
+                        );
+                        self.refuted(goal, found, message, is_gated)
+                    }
+                    Violation::Trapped { .. } => {
+                        self.failures
+                            .report(&mut self.findings, found, is_static, is_gated)
+                    }
+                },
+                Verdict::Inconclusive { .. } => self.of_open(goal, is_static, is_gated),
+            }
+    }
+
+    fn refuted(
+        &mut self,
+        goal: &Goal<'_>,
+        found: &Counterexample,
+        message: String,
+        fails: bool,
+    ) -> GateEffect {
+        let analysis = self.proofs.analysis;
+        let mut diagnostic = at_goal(analysis, goal, codes::CLAUSE_FALSE, message);
+        let counterexample = analysis.counterexample(found);
+        diagnostic.related.clone_from(&counterexample.trace);
+        diagnostic.counterexample = Some(Box::new(counterexample));
+        self.findings.add(
+            goal.declaration_id,
+            &analysis.token_text(goal.module, goal.span),
+            fails,
+            diagnostic,
+        )
+    }
+
+    fn of_open(&mut self, goal: &Goal<'_>, is_static: bool, is_gated: bool) -> GateEffect {
+        let analysis = self.proofs.analysis;
+        let function = analysis.function(goal.function);
+        let Some((reason, detail)) = goal.open_reason() else {
+            return GateEffect::default();
+        };
+        let about_function = |code, message| {
+            Diagnostic::new(
+                code,
+                Severity::Warning,
+                message,
+                analysis.name_location(goal.function),
+            )
+        };
+        let (identity, diagnostic) = match (reason, goal.claim) {
+            (Reason::OpenWorld, _) => return GateEffect::default(),
+            // Each of these is said once, elsewhere.
+            (Reason::SolverNotProvisioned | Reason::MissingDependency, _) => {
+                return GateEffect {
+                    fails: is_static,
+                    baselined: false,
+                };
+            }
+            (Reason::Unsupported, _) if analysis.has_errors() => {
+                return GateEffect {
+                    fails: is_static,
+                    baselined: false,
+                };
+            }
+            (Reason::Unsupported, _) if function.gap.is_some() => {
+                return self.unchecked_function(goal, is_static);
+            }
+            (Reason::Unsupported, Claim::Safety | Claim::Ensures(_)) => (
+                String::new(),
+                about_function(
+                    codes::UNCHECKED,
+                    format!("`{}` could not be analysed", function.name),
+                ),
+            ),
+            (Reason::Vacuous, Claim::Safety | Claim::Ensures(_)) => {
+                match self.main_that_refuses_to_start(goal) {
+                    Some(diagnostic) => {
+                        return self
+                            .findings
+                            .add(goal.declaration_id, "", is_gated, diagnostic);
+                    }
+                    None => (
+                        String::new(),
+                        about_function(
+                            codes::VACUOUS,
+                            format!(
+                                "nothing can be proved of `{}`: it was never seen to return",
+                                function.name
+                            ),
+                        ),
+                    ),
+                }
+            }
+            (_, claim) => {
+                let clause = analysis.quote(goal.module, goal.span);
+                let message = match claim {
+                    Claim::Safety => format!(
+                        "`{}` is not proved free of failures ({reason})",
+                        function.name
+                    ),
+                    Claim::Ensures(_) => format!("`{clause}` is not proved ({reason})"),
+                    Claim::Requires(_) => {
+                        format!("`{clause}` is not proved at every call ({reason})")
+                    }
+                };
+                let identity = if claim == Claim::Safety {
+                    String::new()
+                } else {
+                    analysis.token_text(goal.module, goal.span)
+                };
+                let mut diagnostic = at_goal(analysis, goal, codes::NOT_PROVED, message);
+                let report = self
+                    .proofs
+                    .report(goal.function)
+                    .filter(|_| claim == Claim::Safety);
+                let undecided = report
+                    .iter()
+                    .flat_map(|report| &report.undecided)
+                    .filter_map(|site| analysis.site(site));
+                diagnostic
+                    .related
+                    .extend(undecided.map(|(module, span)| Related {
+                        message: "not shown to be safe".to_owned(),
+                        location: analysis.location(module, span),
+                    }));
+                (identity, diagnostic)
+            }
+        };
+        self.findings.add(
+            goal.declaration_id,
+            &identity,
+            is_static,
+            diagnostic.with_help(detail),
+        )
+    }
+
+    fn unchecked_function(&mut self, goal: &Goal<'_>, fails: bool) -> GateEffect {
+        let analysis = self.proofs.analysis;
+        let Some(gap) = &analysis.function(goal.function).gap else {
+            return GateEffect::default();
+        };
+        let diagnostic = unchecked(
+            goal.declaration_id,
+            &gap.what,
+            analysis.location(goal.module, gap.span),
+        );
+        self.findings
+            .add(goal.declaration_id, "", fails, diagnostic)
+    }
+
+    /// A `main` whose `requires` is false admits no input, and so has no counterexample.
+    fn main_that_refuses_to_start(&self, goal: &Goal<'_>) -> Option<Diagnostic> {
+        let analysis = self.proofs.analysis;
+        analysis.program().modules[goal.module.index()]
+            .main
+            .filter(|&main| main == goal.function)?;
+        let Err(Stop::Failure(failure)) =
+            Machine::new(analysis.program(), MAIN_STEPS).call(goal.function, &[])
+        else {
+            return None;
+        };
+        let mut diagnostic = analysis.failed_run(goal.function, &[], &failure);
+        (diagnostic.code, diagnostic.severity) = (codes::MAIN_FAILS.to_owned(), Severity::Warning);
+        Some(diagnostic)
+    }
+
+    fn of_law(
+        &mut self,
+        goal: &Goal<'_>,
+        law: &Law,
+        profile: Profile,
+        is_theorem: bool,
+    ) -> GateEffect {
+        let analysis = self.proofs.analysis;
+        let is_gated = profile != Profile::ReportOnly;
+        let named = Class::from_token(&law.evidence).unwrap_or(Class::TheoremProved);
+        let held = match goal
+            .evidence()
+            .and_then(|class| Class::from_token(class.as_str()))
+        {
+            Some(_) if is_theorem => Class::TheoremProved,
+            Some(class) => class,
+            None if goal.is_guarded() => Class::RuntimeGuarded,
+            None => Class::AttemptInconclusive,
+        };
+        if let Verdict::Refuted(found) = &*goal.verdict {
+            let call = analysis.call_of(found);
+            let is_relational = analysis.function(goal.function).kind == FunctionKind::Law;
+            let (message, is_false) = match &found.violation {
+                Violation::Ensures { .. } if is_relational => {
+                    (format!("it is false of `{call}`"), true)
+                }
+                Violation::Ensures { result, .. } => (format!("`{call}` returns {result}"), true),
+                Violation::Trapped { cause, trace, .. } => (
+                    format!("`{call}` fails: {}", analysis.fault(*cause, trace)),
+                    false,
+                ),
+            };
+            let fails = is_gated
+                && (is_false || !held.dominates(named) || profile == Profile::RequireStatic);
+            return self.refuted(
+                goal,
+                found,
+                format!("the law `{}` does not hold: {message}", law.id),
+                fails,
+            );
+        }
+        let (reason, detail) = goal.open_reason().unzip();
+        let is_proved = held.is_static();
+        // Trying every input settles as much as a guard does.
+        let is_met = held.dominates(named) || (is_proved && named == Class::RuntimeGuarded);
+        let fails = match reason {
+            Some(Reason::OpenWorld) => false,
+            _ if is_proved => !is_met && profile == Profile::RequireStatic,
+            _ => is_gated && (!is_met || profile == Profile::RequireStatic),
+        };
+        if is_met && !fails {
+            return GateEffect::default();
+        }
+        let message = match reason {
+            Some(reason) if is_met || held == Class::AttemptInconclusive => {
+                format!("the law `{}` is not proved ({reason})", law.id)
+            }
+            _ => format!("the law `{}` asks for {named}, and has only {held}", law.id),
+        };
+        let help = detail.unwrap_or(match named {
+            Class::TheoremProved => "set SEMAPRAX_LEAN_PATH to a Lean 4, or name weaker evidence",
+            _ => "name the evidence that the law has",
+        });
+        let diagnostic = at_goal(analysis, goal, codes::WEAKER_EVIDENCE, message).with_help(help);
+        self.findings.add(
+            &law.id,
+            &analysis.token_text(goal.module, goal.span),
+            fails,
+            diagnostic,
+        )
+    }
+}
+
+pub fn unchecked(
+    declaration_id: &str,
+    construct: &str,
+    location: semaprax_protocol::Location,
+) -> Diagnostic {
+    let message = format!("`{declaration_id}` was not checked: {construct} is not supported");
+    Diagnostic::new(codes::UNCHECKED, Severity::Warning, message, location)
+        .with_help("its obligations stay open; to pass without them, record it with `semaprax-client baseline`")
+}
+
+fn at_goal(analysis: &Analysis, goal: &Goal<'_>, code: &str, message: String) -> Diagnostic {
+    Diagnostic::new(
+        code,
+        Severity::Warning,
+        message,
+        analysis.location(goal.module, goal.span),
+    )
+}
