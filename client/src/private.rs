@@ -95,6 +95,10 @@ impl PrivateDaemon {
         )))
     }
 
+    #[expect(
+        unsafe_code,
+        reason = "only `pre_exec` can keep descriptors from a child"
+    )]
     fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
         command
@@ -106,6 +110,14 @@ impl PrivateDaemon {
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .process_group(0);
+        // The daemon outlives this client, and must not keep a lock or a pipe of its caller open.
+        // SAFETY: the call is async-signal-safe, and only marks descriptors.
+        unsafe {
+            command.pre_exec(|| {
+                close_fds::set_fds_cloexec(3, &[]);
+                Ok(())
+            })
+        };
         command
     }
 }

@@ -130,16 +130,8 @@ fn by_name<R: Request>(params: &Params<'_>) -> Result<R, Error> {
     let text = match params.as_str() {
         Some(text) if params.is_object() => text,
         // Many clients send an empty array for no parameters.
-        Some(text) if params.parse::<Option<[(); 0]>>().is_err() => {
-            let shape = if text.starts_with('[') {
-                "an array"
-            } else {
-                "a single value"
-            };
-            let message = format!(
-                "`{}` takes an object of parameters by name, not {shape}",
-                R::METHOD
-            );
+        Some(_) if params.parse::<Option<[(); 0]>>().is_err() => {
+            let message = format!("`{}` takes an object of parameters by name", R::METHOD);
             return Err(Error::invalid_params(message));
         }
         _ => "{}",
@@ -216,11 +208,16 @@ mod tests {
             params("baseline"),
             [
                 "path!",
+                "allow_absent",
+                "also",
                 "as_of",
                 "cwd",
+                "effort",
+                "functions",
                 "max_goals",
                 "overlay",
                 "profile",
+                "progress",
                 "target",
                 "text"
             ]

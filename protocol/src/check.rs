@@ -8,6 +8,11 @@ use crate::{CiStatus, Class, Counterexample, Diagnostic, Location, Profile, Sour
 /// The `schema` of a [`CheckReport`].
 pub const CHECK_SCHEMA: &str = "semaprax.assurance-check.v1";
 
+/// The notification that carries a [`CheckProgress`].
+pub const CHECK_PROGRESS: &str = "check/progress";
+
+pub const MAX_EFFORT: u32 = 100;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -27,6 +32,21 @@ pub struct CheckParams {
     /// List only this many goals. The diagnostics and the summary still cover them all.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_goals: Option<u32>,
+    /// Check only the functions and laws with these ids or names, and prove only what they need.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub functions: Option<Vec<String>>,
+    /// An item of `functions` that this program lacks is passed over, and is no error.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub allow_absent: bool,
+    /// More files to check with `path`. Those of another program are left out, as `files` shows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also: Vec<String>,
+    /// Give each function this many times its budget, from 1 to 100.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effort: Option<u32>,
+    /// Send each function's results, as they are decided, in `check/progress` notifications.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub progress: bool,
 }
 
 impl CheckParams {
@@ -56,10 +76,16 @@ pub struct CheckReport {
     pub loops: Vec<LoopInvariants>,
     /// The assumptions of `assurance.toml` that cover the checked code.
     pub assumptions: Vec<Assumption>,
+    /// The waivers of `assurance.toml` that cover the checked code.
+    #[serde(default)]
+    pub waivers: Vec<Waiver>,
+    /// Set if the run was narrowed to these functions, and so says nothing of the others.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub functions: Option<Vec<String>>,
     pub summary: Summary,
     /// Every file that was read.
     pub files: Vec<FileRead>,
-    /// Why the job could not be done in full. If there is any, `ci_status` settles nothing.
+    /// Why the job could not be done in full. If there is any, `ci_status` is `fail`.
     pub incomplete: Vec<Incomplete>,
 }
 
@@ -68,6 +94,23 @@ impl CheckReport {
     pub fn exit_code(&self) -> u8 {
         self.ci_status.exit_code(&self.incomplete)
     }
+}
+
+/// What a running `check` has decided since its last notification.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct CheckProgress {
+    /// The request's id.
+    pub id: serde_json::Value,
+    /// The request's `path`.
+    pub path: String,
+    /// How many functions are decided.
+    pub done: u64,
+    pub total: u64,
+    /// Its lists hold only what is new, and its `summary` counts all so far. Its `ci_status` is
+    /// always `fail`. The reply may say more of a finding, such as what reaches it.
+    #[serde(flatten)]
+    pub report: CheckReport,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -116,6 +159,9 @@ pub struct Goal {
     /// It would fail the gate, but the baseline records it.
     #[serde(default, skip_serializing_if = "is_false")]
     pub baselined: bool,
+    /// The id of the waiver that lets it through.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waived_by: Option<String>,
 }
 
 tokens! {
@@ -149,6 +195,8 @@ tokens! {
         MissingDependency = "missing_dependency",
         SolverNotProvisioned = "solver_not_provisioned",
         SolverFailed = "solver_failed",
+        /// The user stopped the command. Only an [`Incomplete`] has this reason.
+        Interrupted = "interrupted",
     }
 }
 
@@ -168,6 +216,18 @@ pub struct Assumption {
     pub rationale: String,
     pub scope: String,
     pub review_by: Option<String>,
+    pub expired: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Waiver {
+    pub id: String,
+    pub owner: String,
+    pub rationale: String,
+    /// From this day on it lets nothing through.
+    pub review_by: String,
+    pub covers: Vec<String>,
     pub expired: bool,
 }
 
@@ -192,6 +252,9 @@ pub struct Summary {
     pub warnings: u64,
     /// Findings that the baseline records.
     pub baselined: u64,
+    /// Goals that a waiver lets through.
+    #[serde(default)]
+    pub waived: u64,
 }
 
 impl std::ops::AddAssign<&Summary> for Summary {
@@ -208,6 +271,7 @@ impl std::ops::AddAssign<&Summary> for Summary {
         self.errors += other.errors;
         self.warnings += other.warnings;
         self.baselined += other.baselined;
+        self.waived += other.waived;
     }
 }
 

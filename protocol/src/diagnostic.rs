@@ -43,6 +43,9 @@ pub struct Diagnostic {
     /// The baseline records it, so it is only a note.
     #[serde(default, skip_serializing_if = "is_false")]
     pub baselined: bool,
+    /// The id of the waiver that makes it only a note.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waived_by: Option<String>,
 }
 
 impl Diagnostic {
@@ -67,6 +70,7 @@ impl Diagnostic {
             fix: None,
             fingerprint: None,
             baselined: false,
+            waived_by: None,
         }
     }
 

@@ -38,6 +38,11 @@ pub use source::{OptionalSource, Source, Subject};
 pub use status::*;
 pub use tokens::UnknownToken;
 
+/// Today's date in UTC, as `as_of` takes it.
+pub fn today() -> String {
+    jiff::Timestamp::now().strftime("%Y-%m-%d").to_string()
+}
+
 fn is_false(flag: &bool) -> bool {
     !flag
 }

@@ -159,7 +159,7 @@ fn only_the_owner_and_the_named_group_are_served() {
 
     for (flags, mode, of_members) in [
         (&[][..], 0o600, "SPX-R006"),
-        (&["--group", "4242"], 0o660, "served"),
+        (&["--group", "4242", "--root", "/"], 0o660, "served"),
     ] {
         let daemon = serve_at(&sandbox, &public.path().join("daemon.sock"), flags);
         assert_eq!(daemon.socket.metadata().unwrap().mode() & 0o777, mode);

@@ -7,6 +7,7 @@ use semaprax_protocol::BaselineParams;
 
 use crate::check::discover;
 use crate::daemon::Daemon;
+use crate::destination::Destination;
 use crate::options::{self, Gate};
 use crate::output::{self, count, printable};
 
@@ -34,7 +35,7 @@ pub async fn run(args: Args, daemon: &Daemon) -> anyhow::Result<u8> {
         }
     }
     for file in &files {
-        output::deliver(Some(Path::new(&file.path)), &file.text)?;
+        Destination::of_input(Path::new(&file.path))?.write(&file.text)?;
         output::print(format!(
             "recorded {} in {}\n",
             count(file.findings, "finding"),

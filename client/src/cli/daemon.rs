@@ -88,7 +88,7 @@ pub async fn call(args: CallArgs, daemon: &Daemon) -> anyhow::Result<u8> {
         serde_json::from_slice(&json).context("the parameters are not a JSON object")?;
     anchor_sources(&mut params, &options::working_folder()?);
     let result = daemon.connect().await?.call(&args.method, params).await?;
-    output::print(format!("{result}\n")).map(|()| 0)
+    output::print(output::printable_json(result.get()) + "\n").map(|()| 0)
 }
 
 /// Makes relative paths mean what they mean in the user's shell.

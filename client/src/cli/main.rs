@@ -5,6 +5,7 @@ mod baseline;
 mod certificate;
 mod check;
 mod daemon;
+mod destination;
 mod diff;
 mod execute;
 mod mcp;
@@ -142,6 +143,11 @@ impl Command {
         match self {
             // Here 1 means that the gate failed, and nothing else.
             Self::Check(_) | Self::Diff(_) | Self::Attest(_) => |_| NOT_DONE,
+            // Here 1 means that the program does not compile.
+            Self::Baseline(_) => |error| match error.downcast_ref() {
+                Some(Error::Daemon(error)) if !error.diagnostics.is_empty() => FAILED,
+                _ => NOT_DONE,
+            },
             Self::Certificate(certificate::Command::Verify(_)) | Self::Attestation(_) => {
                 |error| match error.downcast_ref() {
                     Some(Error::Daemon(error))

@@ -17,7 +17,7 @@ pub struct Gate {
     /// Apply the table [target.NAME] of assurance.toml
     #[arg(long, value_name = "NAME")]
     target: Option<String>,
-    /// Fail on assumptions that were due for review by this date
+    /// Fail on assumptions that were due for review by this date [default: today, in UTC]
     #[arg(long, value_name = "YYYY-MM-DD")]
     as_of: Option<String>,
 }
@@ -27,7 +27,7 @@ impl Gate {
         let mut params = CheckParams::new(source);
         params.profile = self.profile.map(|profile| profile.to_string());
         params.target.clone_from(&self.target);
-        params.as_of.clone_from(&self.as_of);
+        params.as_of = Some(self.as_of.clone().unwrap_or_else(semaprax_protocol::today));
         params
     }
 }

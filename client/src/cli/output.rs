@@ -9,6 +9,7 @@ use anyhow::Context;
 use semaprax_client::Error;
 use semaprax_protocol::Diagnostic;
 
+use crate::destination::Destination;
 use crate::report::diagnostic::Diagnostics;
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
@@ -42,14 +43,26 @@ pub fn unstyled(text: &str) -> String {
 }
 
 pub fn json(value: &impl serde::Serialize) -> anyhow::Result<String> {
-    Ok(serde_json::to_string_pretty(value)? + "\n")
+    Ok(printable_json(&serde_json::to_string_pretty(value)?) + "\n")
+}
+
+/// The same value. JSON itself escapes only the first 32 characters.
+pub fn printable_json(json: &str) -> String {
+    let mut safe = String::with_capacity(json.len());
+    for character in json.chars() {
+        if character > ' ' && is_hidden(character) {
+            safe += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            safe.push(character);
+        }
+    }
+    safe
 }
 
 /// Writes to the file if there is one, and else prints.
 pub fn deliver(file: Option<&Path>, bytes: impl AsRef<[u8]>) -> anyhow::Result<()> {
     match file {
-        Some(file) => std::fs::write(file, bytes)
-            .with_context(|| format!("cannot write `{}`", file.display())),
+        Some(file) => Destination::new(file)?.write(bytes),
         None => print(bytes),
     }
 }
@@ -88,13 +101,19 @@ pub fn tell_diagnostics(diagnostics: &[Diagnostic]) {
 pub fn printable(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for character in text.chars() {
-        if character.is_control() {
+        if is_hidden(character) {
             safe.extend(character.escape_default());
         } else {
             safe.push(character);
         }
     }
     safe
+}
+
+/// Whether it drives a terminal, breaks a line or reorders the text around it.
+pub fn is_hidden(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// `1 file`, `2 files`.

@@ -17,6 +17,7 @@ use std::time::Duration;
 use anyhow::Context;
 use clap::{CommandFactory, Parser};
 use semaprax_protocol::framing::Framing;
+use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
 use tracing_subscriber::filter::LevelFilter;
 
@@ -37,6 +38,9 @@ enum Command {
         /// Accepted because editors pass it
         #[arg(long, hide = true)]
         stdio: bool,
+        /// Exit when this process does
+        #[arg(long = "clientProcessId", value_name = "PID")]
+        client_process: Option<i64>,
         #[command(flatten)]
         settings: Settings,
     },
@@ -57,7 +61,7 @@ struct ServeArgs {
     /// Listen on this Unix socket, unless systemd has passed one
     #[arg(long, value_name = "PATH")]
     socket: Option<PathBuf>,
-    /// Let the members of this group connect too
+    /// Let the members of this group connect too; it needs --root
     #[arg(long, value_name = "NAME|GID")]
     group: Option<String>,
     /// Exit once no client has been connected for this long
@@ -72,7 +76,11 @@ fn main() -> ExitCode {
     start_logging();
     let outcome = match command {
         Command::Serve(args) => serve(args),
-        Command::Lsp { settings, .. } => serve_lsp(&settings),
+        Command::Lsp {
+            settings,
+            client_process,
+            ..
+        } => serve_lsp(&settings, client_process),
         Command::Provision => provision(),
         Command::Keygen(args) => keygen::run(args),
         Command::Completions { shell } => {
@@ -108,14 +116,25 @@ fn start_logging() {
         .init();
 }
 
-fn serve_lsp(settings: &Settings) -> anyhow::Result<ExitCode> {
+fn serve_lsp(settings: &Settings, client_process: Option<i64>) -> anyhow::Result<ExitCode> {
     server::run(settings.engine()?, async |server| {
-        let dialect = |outbox| lsp::Session::new(server.engine.clone(), outbox);
-        server.serve_stdio(Framing::ContentLength, dialect).await
+        let orphaned = CancellationToken::new();
+        if let Some(pid) = client_process {
+            lsp::editor_process::watch(pid, orphaned.clone());
+        }
+        let dialect = |outbox| lsp::Session::new(server.engine.clone(), outbox, orphaned.clone());
+        let served =
+            orphaned.run_until_cancelled(server.serve_stdio(Framing::ContentLength, dialect));
+        served.await.unwrap_or(Ok(ExitCode::FAILURE))
     })
 }
 
 fn serve(args: ServeArgs) -> anyhow::Result<ExitCode> {
+    anyhow::ensure!(
+        args.group.is_none() || args.settings.root.is_some(),
+        "--group lets its members read every source that this daemon can; confine it with --root DIR, \
+         or pass `--root /` if that is meant"
+    );
     // Before listening, so that no client connects to a daemon whose settings are wrong.
     let engine = args.settings.engine()?;
     if args.stdio {

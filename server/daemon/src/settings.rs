@@ -52,7 +52,7 @@ pub struct Settings {
     no_store: bool,
     /// Read no source outside this folder
     #[arg(long, value_name = "DIR")]
-    root: Option<PathBuf>,
+    pub root: Option<PathBuf>,
     /// The folder that `std.*` dependencies resolve from [default: $SEMAPRAX_STD]
     #[arg(long, value_name = "DIR")]
     std: Option<PathBuf>,

@@ -13,6 +13,7 @@ use semaprax_client::{Client, Error};
 use semaprax_protocol::{CheckParams, CheckReport, CiStatus, ErrorKind, FileRole};
 
 use crate::daemon::Daemon;
+use crate::destination::Destination;
 use crate::options::{self, Gate};
 use crate::output;
 use crate::report::{self, Format};
@@ -37,6 +38,8 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, daemon: &Daemon) -> anyhow::Result<u8> {
+    let destination = args.output.as_deref().map(Destination::new).transpose()?;
+    destination.iter().try_for_each(Destination::withdraw)?;
     let discover::Found {
         projects,
         mut files,
@@ -72,14 +75,15 @@ pub async fn run(args: Args, daemon: &Daemon) -> anyhow::Result<u8> {
             refused,
         },
     )?;
-    match (&args.output, args.format) {
+    match (&destination, args.format) {
         (None, Format::Human) => output::print_styled(&text)?,
-        (file, Format::Human) => output::deliver(file.as_deref(), output::unstyled(&text))?,
-        (file, _) => {
-            output::deliver(file.as_deref(), text)?;
-            for incomplete in &report.incomplete {
-                output::error(&anyhow::anyhow!("{}", incomplete.message));
-            }
+        (None, _) => output::print(text)?,
+        (Some(file), Format::Human) => file.write(output::unstyled(&text))?,
+        (Some(file), _) => file.write(text)?,
+    }
+    if args.format != Format::Human {
+        for incomplete in &report.incomplete {
+            output::error(&anyhow::anyhow!("{}", incomplete.message));
         }
     }
     Ok(if refused > 0 {

@@ -147,7 +147,7 @@ impl Comparer<'_> {
         );
         let mut params = CompareParams::new(base, candidate);
         params.profile = self.args.profile.map(|profile| profile.to_string());
-        params.as_of.clone_from(&self.args.as_of);
+        params.as_of = Some((self.args.as_of.clone()).unwrap_or_else(semaprax_protocol::today));
         params.accept.clone_from(&self.args.accept);
         let mut comparison = self.client.send(params).await?;
         let is_real = |id: &String| !id.contains(version::NOTHING_ID);

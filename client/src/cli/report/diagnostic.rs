@@ -9,7 +9,7 @@ use annotate_snippets::{
 use semaprax_protocol::{Counterexample, Diagnostic, Fix, Location, Reach, Severity};
 
 use super::sources::{SourceText, Sources};
-use crate::output::printable;
+use crate::output::{is_hidden, printable};
 
 #[derive(Default)]
 pub struct Diagnostics {
@@ -29,6 +29,13 @@ struct Mark<'a> {
 const MOST_RELATED: usize = 8;
 
 impl Diagnostics {
+    pub fn new(sources: Sources) -> Self {
+        Self {
+            sources,
+            suggested_at: HashSet::new(),
+        }
+    }
+
     /// Styled, with no final newline.
     pub fn render(&mut self, diagnostic: &Diagnostic) -> String {
         let level = match diagnostic.severity {
@@ -204,7 +211,14 @@ impl<'a> Window<'a> {
 
     fn snippet(&self) -> Snippet<'static, Annotation<'static>> {
         let text = &self.source.text[self.bytes.clone()];
-        Snippet::source(format!("{text}\n")).line_start(self.first_line as usize)
+        // The renderer makes ASCII controls visible. The stand-ins for the others keep every offset.
+        let shown = text.chars().map(|character| match character.len_utf8() {
+            2 if is_hidden(character) => '¿',
+            3 if is_hidden(character) => char::REPLACEMENT_CHARACTER,
+            _ => character,
+        });
+        Snippet::source(shown.chain(['\n']).collect::<String>())
+            .line_start(self.first_line as usize)
     }
 
     fn span(&self, location: &Location) -> Range<usize> {

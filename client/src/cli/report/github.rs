@@ -3,6 +3,7 @@
 use semaprax_protocol::{CheckReport, Diagnostic, Location, Severity};
 
 use super::wording;
+use crate::output::printable;
 
 /// Every line that holds a user's text is one command, so that text cannot start another.
 pub fn render(report: &CheckReport, gaps: &[String]) -> String {
@@ -41,7 +42,7 @@ fn annotation(diagnostic: &Diagnostic) -> String {
     };
     format!(
         "::{command} file={},line={line},endLine={end_line}{columns},title={}::{}",
-        property(path.strip_prefix("./").unwrap_or(path)),
+        property(&printable(path.strip_prefix("./").unwrap_or(path))),
         property(&diagnostic.code),
         data(&wording::in_full(diagnostic)),
     )

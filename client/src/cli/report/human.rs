@@ -30,7 +30,7 @@ pub fn render(report: &CheckReport, options: Options) -> Result<String, fmt::Err
         .diagnostics
         .iter()
         .filter(|it| options.verbose || !it.baselined);
-    let mut renderer = Diagnostics::default();
+    let mut renderer = Diagnostics::new(Sources::as_checked(&report.files));
     let (mut folded, mut has_shown_input) = (Vec::new(), false);
     for diagnostic in shown {
         // However minor it is, the first counterexample is shown in full.
@@ -89,14 +89,19 @@ fn assumptions(out: &mut String, report: &CheckReport) -> fmt::Result {
 }
 
 fn clauses(out: &mut String, report: &CheckReport, options: Options) -> fmt::Result {
-    let mut sources = Sources::default();
+    let mut sources = Sources::as_checked(&report.files);
     let mut list = |heading, remark, is_listed: fn(&&Goal) -> bool| {
         let goals: Vec<_> = report.goals.iter().filter(is_listed).collect();
         if goals.len() > MOST_CLAUSES && !options.verbose {
             return Ok(());
         }
         let rows = goals.iter().map(|goal| {
-            let clause = quote(&mut sources, goal).unwrap_or_default();
+            let clause = quote(&mut sources, goal).unwrap_or_else(|| {
+                format!(
+                    "{} (the file has changed or cannot be read)",
+                    wording::goal_name(goal)
+                )
+            });
             (
                 goal.location.to_string(),
                 printable(&format!("{}: {clause}", goal.declaration_id)),

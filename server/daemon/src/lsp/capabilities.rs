@@ -2,8 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::export;
 use super::text::Encoding;
+
+pub const EXPORT_COMMAND: &str = "semaprax.exportCertificate";
+pub const EXPORT_ACTION: &str = "source.exportCertificate";
+pub const EDIT_COMMAND: &str = "semaprax.applyEdit";
 
 #[derive(Clone, Copy)]
 pub struct Capabilities {
@@ -13,6 +16,8 @@ pub struct Capabilities {
     pub markdown: bool,
     pub versioned_edits: bool,
     pub nested_symbols: bool,
+    /// Otherwise a code action must be a bare command.
+    pub action_literals: bool,
 }
 
 impl Capabilities {
@@ -30,6 +35,8 @@ impl Capabilities {
             hint_refresh: has("/workspace/inlayHint/refreshSupport"),
             markdown: list("/textDocument/hover/contentFormat").any(|format| format == "markdown"),
             versioned_edits: has("/workspace/workspaceEdit/documentChanges"),
+            action_literals: at("/textDocument/codeAction/codeActionLiteralSupport")
+                .is_some_and(Value::is_object),
             nested_symbols: has("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport"),
         }
     }
@@ -37,6 +44,13 @@ impl Capabilities {
     /// The result of `initialize`.
     pub fn of_server(self) -> Value {
         const INCREMENTAL: u8 = 2;
+        let (actions, commands) = match self.action_literals {
+            true => (
+                json!({"codeActionKinds": ["quickfix", EXPORT_ACTION]}),
+                &[EXPORT_COMMAND][..],
+            ),
+            false => (json!(true), &[EXPORT_COMMAND, EDIT_COMMAND][..]),
+        };
         json!({
             "serverInfo": {"name": "semaprax-server", "version": env!("CARGO_PKG_VERSION")},
             "capabilities": {
@@ -46,8 +60,8 @@ impl Capabilities {
                 "definitionProvider": true,
                 "documentSymbolProvider": true,
                 "inlayHintProvider": true,
-                "codeActionProvider": {"codeActionKinds": ["quickfix", export::ACTION_KIND]},
-                "executeCommandProvider": {"commands": [export::COMMAND]},
+                "codeActionProvider": actions,
+                "executeCommandProvider": {"commands": commands},
             },
         })
     }

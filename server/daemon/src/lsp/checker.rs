@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use semaprax_engine::{Analysis, Context, Observer};
 use semaprax_protocol::{
-    CheckParams, CheckReport, Diagnostic, Error, FileRead, Location, Reason, Severity,
+    CheckParams, CheckReport, Diagnostic, Error, FileRead, Location, Reason, Severity, today,
 };
 use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
@@ -22,11 +22,16 @@ const DISK_INTERVAL: Duration = Duration::from_secs(1);
 /// However large the project, reading it again takes at most this small a part of the time.
 const DISK_SHARE: u32 = 50;
 
-pub async fn run(workspace: Arc<Workspace>, subject: String, retired: CancellationToken) {
+pub fn start(workspace: Arc<Workspace>, subject: String, retired: CancellationToken) {
+    tokio::spawn(run(workspace, subject, retired));
+}
+
+async fn run(workspace: Arc<Workspace>, subject: String, retired: CancellationToken) {
     while let Some(snapshot) = workspace.snapshot(&subject, &retired) {
         let run = Arc::new(Run {
             workspace: workspace.clone(),
             snapshot: Arc::new(snapshot),
+            as_of: today(),
             latest: Mutex::default(),
         });
         tokio::join!(
@@ -40,6 +45,7 @@ pub async fn run(workspace: Arc<Workspace>, subject: String, retired: Cancellati
 struct Run {
     workspace: Arc<Workspace>,
     snapshot: Arc<Snapshot>,
+    as_of: String,
     latest: Mutex<Option<Arc<View>>>,
 }
 
@@ -71,8 +77,9 @@ impl Run {
         };
         let run = self.clone();
         let checked = spawn_blocking(move || {
-            let params =
+            let mut params =
                 CheckParams::new(buffer::source(&run.snapshot.subject, &run.snapshot.buffers));
+            params.as_of = Some(run.as_of.clone());
             match run.workspace.engine.check(&context, params) {
                 Ok(report) => run.show(report, true),
                 Err(error) => run.fail(error),
@@ -152,7 +159,10 @@ impl Run {
         });
         // A check that could not read its files lists none, and so is always tried again.
         let files = engine.files_of_gate(&buffer::source(&snapshot.subject, read));
-        if has_gained_solver || !files.is_ok_and(|files| files == view.report.files) {
+        if has_gained_solver
+            || self.as_of != today()
+            || !files.is_ok_and(|files| files == view.report.files)
+        {
             workspace.restart(snapshot);
         }
     }

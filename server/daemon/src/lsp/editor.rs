@@ -47,6 +47,14 @@ impl Editor {
         }
     }
 
+    pub fn apply_edit(&self, edit: &Value) {
+        self.outbox.request(
+            self.next_id(),
+            "workspace/applyEdit",
+            Some(json!({"edit": edit})),
+        );
+    }
+
     /// None if the editor refuses.
     pub async fn progress_token(&self) -> Option<String> {
         let (id, (sender, answer)) = (self.next_id(), oneshot::channel());

@@ -1,28 +1,27 @@
 //! The command that writes a certificate beside its source.
 
+use std::fs::Permissions;
 use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use gen_lsp_types::{ExecuteCommandParams, Uri};
+use gen_lsp_types::Uri;
 use semaprax_engine::Context;
 use semaprax_protocol::{CertifiedGoal, Error, ExportCertificateParams};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
-use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 use super::buffer::{self, Buffer};
+use super::message::{refusal, success};
 use super::progress::Progress;
 use super::text::BYTE_ORDER_MARK;
+use super::uri;
 use super::workspace::Workspace;
-use super::{parse, refusal, success, uri};
 use crate::methods::blocking;
 use crate::rpc::{Caller, Outcome};
-
-pub const COMMAND: &str = "semaprax.exportCertificate";
-pub const ACTION_KIND: &str = "source.exportCertificate";
 
 const REQUEST_FAILED: i32 = -32803;
 
@@ -40,10 +39,11 @@ pub struct Target {
 
 pub fn start(
     workspace: &Arc<Workspace>,
-    params: Option<&RawValue>,
+    argument: &Value,
     caller: &Caller,
 ) -> Result<BoxFuture<'static, Outcome>, Error> {
-    let target = Target::of_command(parse(params)?)?;
+    let target =
+        Target::deserialize(argument).map_err(|error| Error::invalid_params(error.to_string()))?;
     let path = uri::to_path(&target.uri).ok_or_else(|| {
         Error::invalid_params("save the document first: a certificate is written beside its source")
     })?;
@@ -88,17 +88,6 @@ pub fn start(
 }
 
 impl Target {
-    fn of_command(params: ExecuteCommandParams) -> Result<Self, Error> {
-        match (params.command.as_str(), params.arguments.as_deref()) {
-            (COMMAND, Some([target])) => {
-                Self::deserialize(target).map_err(|error| Error::invalid_params(error.to_string()))
-            }
-            _ => Err(Error::invalid_params(format!(
-                "the only command is `{COMMAND}`, with one argument"
-            ))),
-        }
-    }
-
     fn file_beside(&self, source: &Path) -> PathBuf {
         let goal = match self.goal {
             Some(goal) => goal.to_string(),
@@ -115,8 +104,13 @@ fn differs_from_disk(buffer: &Buffer) -> bool {
     !saved.is_ok_and(|saved| saved == shown || saved.strip_prefix(BYTE_ORDER_MARK) == Some(shown))
 }
 
-/// Replaces an earlier export, but never writes through a link of that name.
+/// Replaces an earlier export whole, and never writes through a link of that name.
 fn write(file: &Path, certificate: &str) -> std::io::Result<()> {
-    std::fs::remove_file(file).ok();
-    std::fs::File::create_new(file)?.write_all(certificate.as_bytes())
+    let mut draft = tempfile::Builder::new()
+        .prefix(".semaprax-")
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(file.parent().unwrap_or(file))?;
+    draft.write_all(certificate.as_bytes())?;
+    draft.persist(file)?;
+    Ok(())
 }

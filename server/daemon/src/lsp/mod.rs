@@ -9,8 +9,10 @@ mod capabilities;
 mod checker;
 mod diagnostics;
 mod editor;
+pub mod editor_process;
 mod export;
 mod features;
+mod message;
 mod progress;
 mod text;
 mod uri;
@@ -23,17 +25,18 @@ use std::sync::Arc;
 
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, ready};
-use gen_lsp_types::{DidChangeWatchedFilesParams, DidCloseTextDocumentParams};
-use jsonrpsee::types::ErrorObjectOwned;
+use gen_lsp_types::{
+    DidChangeWatchedFilesParams, DidCloseTextDocumentParams, ExecuteCommandParams,
+};
 use jsonrpsee::types::error::INVALID_REQUEST_CODE;
 use semaprax_engine::Engine;
 use semaprax_protocol::Error;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-use serde_json::value::{RawValue, to_raw_value};
+use serde_json::value::RawValue;
+use tokio_util::sync::CancellationToken;
 
-use self::capabilities::Capabilities;
+use self::capabilities::{Capabilities, EDIT_COMMAND, EXPORT_COMMAND};
 use self::editor::Editor;
+use self::message::{parse, refusal, success};
 use self::workspace::Workspace;
 use crate::rpc::{Caller, Dialect, Outbox, Outcome};
 
@@ -41,6 +44,8 @@ pub struct Session {
     engine: Engine,
     outbox: Outbox,
     phase: Phase,
+    /// Cancelled once the editor's process has ended.
+    orphaned: CancellationToken,
 }
 
 enum Phase {
@@ -52,18 +57,28 @@ enum Phase {
 const SERVER_NOT_INITIALIZED: i32 = -32002;
 
 impl Session {
-    pub fn new(engine: Engine, outbox: Outbox) -> Self {
+    pub fn new(engine: Engine, outbox: Outbox, orphaned: CancellationToken) -> Self {
         Self {
             engine,
             outbox,
+            orphaned,
             phase: Phase::Uninitialized,
         }
     }
 
     fn initialize(&mut self, params: Option<&RawValue>, caller: &Caller) -> Outcome {
-        let capabilities = Capabilities::of_client(&parse(params)?);
+        let params: serde_json::Value = parse(params)?;
+        if let Some(pid) = params["processId"].as_i64() {
+            editor_process::watch(pid, self.orphaned.clone());
+        }
+        let capabilities = Capabilities::of_client(&params);
         let editor = Arc::new(Editor::new(self.outbox.clone(), capabilities));
-        self.phase = Phase::Serving(Workspace::new(self.engine.clone(), editor, caller.peer.id));
+        self.phase = Phase::Serving(Workspace::new(
+            self.engine.clone(),
+            editor,
+            caller.peer.id,
+            checker::start,
+        ));
         success(capabilities.of_server())
     }
 
@@ -101,7 +116,7 @@ impl Dialect for Session {
             }
             (Phase::Serving(workspace), _) => {
                 let started = match method {
-                    "workspace/executeCommand" => export::start(workspace, params, caller),
+                    "workspace/executeCommand" => execute(workspace, params, caller),
                     _ => features::start(workspace, method, params)?,
                 };
                 match started {
@@ -150,6 +165,24 @@ impl Drop for Session {
     }
 }
 
+fn execute(
+    workspace: &Arc<Workspace>,
+    params: Option<&RawValue>,
+    caller: &Caller,
+) -> Result<BoxFuture<'static, Outcome>, Error> {
+    let params: ExecuteCommandParams = parse(params)?;
+    match (params.command.as_str(), params.arguments.as_deref()) {
+        (EXPORT_COMMAND, Some([target])) => export::start(workspace, target, caller),
+        (EDIT_COMMAND, Some([edit])) => {
+            workspace.editor.apply_edit(edit);
+            Ok(ready(success(())).boxed())
+        }
+        _ => Err(Error::invalid_params(format!(
+            "the commands are `{EXPORT_COMMAND}` and `{EDIT_COMMAND}`, each with one argument"
+        ))),
+    }
+}
+
 /// Whether the notification is the editor's, and not one of the daemon's own methods.
 fn synchronize(
     workspace: &Arc<Workspace>,
@@ -174,17 +207,4 @@ fn synchronize(
         _ => return Ok(method == "initialized" || method.contains('/')),
     }
     Ok(true)
-}
-
-fn parse<T: DeserializeOwned>(params: Option<&RawValue>) -> Result<T, Error> {
-    serde_json::from_str(params.map_or("{}", RawValue::get))
-        .map_err(|error| Error::invalid_params(error.to_string()))
-}
-
-fn success(result: impl Serialize) -> Outcome {
-    to_raw_value(&result).map_err(|error| Error::internal(error.to_string()).into())
-}
-
-fn refusal(code: i32, message: &str) -> ErrorObjectOwned {
-    ErrorObjectOwned::owned(code, message, None::<()>)
 }

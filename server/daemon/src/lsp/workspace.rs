@@ -18,8 +18,8 @@ use tokio_util::sync::CancellationToken;
 use super::buffer::{Buffer, Changed, Opened};
 use super::diagnostics::{self, Published};
 use super::editor::Editor;
+use super::uri;
 use super::view::{Snapshot, View};
-use super::{checker, uri};
 use crate::limits;
 
 pub struct Workspace {
@@ -28,9 +28,13 @@ pub struct Workspace {
     /// Who the solvers work for.
     pub client: u64,
     pub lanes: Semaphore,
+    start_check: StartCheck,
     state: Mutex<State>,
     changed: watch::Sender<()>,
 }
+
+/// Keeps a subject checked until the token is cancelled.
+pub type StartCheck = fn(Arc<Workspace>, String, CancellationToken);
 
 #[derive(Default)]
 struct State {
@@ -60,12 +64,18 @@ pub enum Lookup {
 }
 
 impl Workspace {
-    pub fn new(engine: Engine, editor: Arc<Editor>, client: u64) -> Arc<Self> {
+    pub fn new(
+        engine: Engine,
+        editor: Arc<Editor>,
+        client: u64,
+        start_check: StartCheck,
+    ) -> Arc<Self> {
         Arc::new(Self {
             engine,
             editor,
             client,
             lanes: Semaphore::new(limits::RUNNING_PER_CONNECTION),
+            start_check,
             state: Mutex::default(),
             changed: watch::Sender::default(),
         })
@@ -233,11 +243,7 @@ impl Workspace {
         for subject in subjects {
             state.checks.entry(subject.clone()).or_insert_with(|| {
                 let check = Check::default();
-                tokio::spawn(checker::run(
-                    self.clone(),
-                    subject.clone(),
-                    check.retired.clone(),
-                ));
+                (self.start_check)(self.clone(), subject.clone(), check.retired.clone());
                 check
             });
         }

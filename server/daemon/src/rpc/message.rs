@@ -138,6 +138,13 @@ impl<'a> Envelope<'a> {
         if string(self.jsonrpc).as_deref() != Some("2.0") {
             return invalid(id, "`jsonrpc` must be \"2.0\"");
         }
+        // Editors send null for no parameters.
+        if self
+            .params
+            .is_some_and(|params| !params.get().starts_with(['{', '[', 'n']))
+        {
+            return invalid(id, "`params` is an object or an array");
+        }
         match string(self.method) {
             Some(method) => Message::Call {
                 id: self.id,

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, HashSet};
 
 use semaprax_protocol::{GoalKind, Location};
 use serde::Serialize;
-use sha2::{Digest, Sha256};
 
 use super::{Anchors, Note, Results, Tone};
 use crate::output::printable;
@@ -62,12 +61,6 @@ impl Listing {
         results: &Results<'_>,
         anchors: &Anchors<'_>,
     ) -> Self {
-        // Verdicts beside other text than they were reached on would mislead.
-        let source = source.filter(|source| {
-            results.sha256.is_none_or(|checked| {
-                checked == format!("sha256:{}", hex::encode(Sha256::digest(&source.text)))
-            })
-        });
         let mut lines = Lines::default();
         if let Some(source) = source {
             lines.add_source(source, results);
@@ -170,17 +163,12 @@ fn pieces(line: &str, marked: &[bool]) -> Vec<Piece> {
         let (style, length) = token(&line[at..]);
         for (offset, character) in line[at..at + length].char_indices() {
             let is_marked = marked[at + offset];
-            let shown = if character.is_control() && character != '\t' {
-                char::REPLACEMENT_CHARACTER
-            } else {
-                character
-            };
             match pieces.last_mut() {
                 Some(last) if (last.style, last.is_marked) == (style, is_marked) => {
-                    last.text.push(shown)
+                    last.text.push(character)
                 }
                 _ => pieces.push(Piece {
-                    text: shown.into(),
+                    text: character.into(),
                     style,
                     is_marked,
                 }),

@@ -3,7 +3,7 @@
 
 mod listing;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use minijinja::{Environment, UndefinedBehavior, context};
 use semaprax_protocol::{
@@ -14,12 +14,12 @@ use serde::Serialize;
 use self::listing::Listing;
 use super::sources::Sources;
 use super::wording;
-use crate::output::printable;
+use crate::output::{is_hidden, printable};
 
 pub fn render(report: &CheckReport, gaps: &[String]) -> anyhow::Result<String> {
     let results = by_file(report);
     let anchors = Anchors(results.keys().copied().zip(0..).collect());
-    let mut sources = Sources::default();
+    let mut sources = Sources::as_checked(&report.files);
     let files: Vec<_> = (results.iter())
         .map(|(path, results)| File {
             anchor: format!("f{}", anchors.0[path]),
@@ -41,7 +41,7 @@ pub fn render(report: &CheckReport, gaps: &[String]) -> anyhow::Result<String> {
     templates.set_lstrip_blocks(true);
     templates.add_template("style.css", include_str!("style.css"))?;
     templates.add_template("page.html", include_str!("page.html"))?;
-    Ok(templates.get_template("page.html")?.render(context! {
+    let page = templates.get_template("page.html")?.render(context! {
         status => wording::status(report.ci_status, gaps.is_empty()),
         profile => report.profile,
         origin => wording::profile_origin(report),
@@ -52,7 +52,9 @@ pub fn render(report: &CheckReport, gaps: &[String]) -> anyhow::Result<String> {
         version => env!("CARGO_PKG_VERSION"),
         gaps,
         files,
-    })?)
+    })?;
+    let is_replaced = |character| is_hidden(character) && !matches!(character, '\n' | '\t');
+    Ok(page.replace(is_replaced, "\u{fffd}"))
 }
 
 /// With more files than this, those with nothing to tell start folded.
@@ -63,7 +65,6 @@ const MOST_RELATED: usize = 8;
 /// What the report says of one file.
 #[derive(Default)]
 struct Results<'a> {
-    sha256: Option<&'a str>,
     goals: Vec<&'a Goal>,
     diagnostics: Vec<&'a Diagnostic>,
     loops: Vec<&'a LoopInvariants>,
@@ -92,11 +93,12 @@ fn by_file(report: &CheckReport) -> BTreeMap<&str, Results<'_>> {
             .loops
             .push(found);
     }
-    let mentioned: BTreeSet<_> = files.keys().copied().collect();
-    for file in &report.files {
-        if file.role == FileRole::Checked || mentioned.contains(file.path.as_str()) {
-            files.entry(&file.path).or_default().sha256 = Some(&file.sha256);
-        }
+    for file in report
+        .files
+        .iter()
+        .filter(|file| file.role == FileRole::Checked)
+    {
+        files.entry(&file.path).or_default();
     }
     files
 }

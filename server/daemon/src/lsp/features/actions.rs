@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::claims::State;
 use super::{Answer, Page, overlap};
+use crate::lsp::capabilities::{EDIT_COMMAND, EXPORT_ACTION, EXPORT_COMMAND};
 use crate::lsp::{diagnostics, export};
 
 #[derive(Deserialize)]
@@ -49,12 +50,23 @@ pub fn answer(page: &Page<'_>, Params { range, context }: &Params) -> Answer<Vec
             }
         }
     }
-    let wanted = [("quickfix", fixes), (export::ACTION_KIND, exports)]
+    let wanted = [("quickfix", fixes), (EXPORT_ACTION, exports)]
         .into_iter()
         .filter(|(kind, _)| context.wants(kind));
-    Answer {
-        value: wanted.flat_map(|(_, actions)| actions).collect(),
-        is_settled,
+    let actions = wanted.flat_map(|(_, actions)| actions);
+    let value = match page.can.action_literals {
+        true => actions.collect(),
+        false => actions.map(as_command).collect(),
+    };
+    Answer { value, is_settled }
+}
+
+fn as_command(mut action: Value) -> Value {
+    match action.get_mut("command") {
+        Some(command) => command.take(),
+        None => {
+            json!({"title": action["title"], "command": EDIT_COMMAND, "arguments": [action["edit"]]})
+        }
     }
 }
 
@@ -120,7 +132,7 @@ fn export_certificate(page: &Page<'_>, goal: &Goal) -> Option<Value> {
     let title = format!("Export a certificate: {what} is {}", goal.verdict);
     Some(json!({
         "title": title,
-        "kind": export::ACTION_KIND,
-        "command": {"title": title, "command": export::COMMAND, "arguments": [target]},
+        "kind": EXPORT_ACTION,
+        "command": {"title": title, "command": EXPORT_COMMAND, "arguments": [target]},
     }))
 }

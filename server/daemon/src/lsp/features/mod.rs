@@ -21,9 +21,9 @@ use serde_json::value::RawValue;
 use tokio::time::{Instant, timeout_at};
 
 use super::capabilities::Capabilities;
+use super::message::{parse, refusal, success};
 use super::view::{Document, View};
 use super::workspace::{Lookup, Workspace};
-use super::{parse, refusal, success};
 use crate::methods::blocking;
 use crate::rpc::Outcome;
 
