@@ -8,6 +8,7 @@ on:
     types: [opened, reopened, synchronize, labeled, unlabeled]
 
 permissions:
+  actions: read
   contents: read
   security-events: write
 
@@ -19,45 +20,36 @@ jobs:
       TOOL_URL: ${{ vars.SEMAPRAX_GIT_URL }}
       TOOL_COMMIT: ${{ vars.SEMAPRAX_GIT_COMMIT }}
     steps:
-      - name: Restore the tools
-        id: tools
-        uses: actions/cache/restore@v5
+      # For a pull request this is its merge into the base, which is the first parent.
+      - uses: actions/checkout@v6
         with:
-          path: |
-            ~/.cargo/bin/semaprax-*
-            ~/.local/share/semaprax
-          key: semaprax-tools-${{ runner.os }}-${{ runner.arch }}-${{ env.TOOL_COMMIT }}
+          fetch-depth: 11
+          persist-credentials: false
+
+      # Whoever can write these can forge a verdict. A pull request can save any actions/cache
+      # entry for its own later runs, so they come only from the run of a commit that was merged.
+      - name: Restore the tools and the store
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          for commit in $(git rev-list --first-parent --skip 1 HEAD); do
+            run=$(gh run list --repo "$GITHUB_REPOSITORY" --workflow "$GITHUB_WORKFLOW" --event push \
+              --commit "$commit" --json databaseId --jq '.[0].databaseId // empty') || continue
+            if [ -n "$run" ] && gh run download "$run" --repo "$GITHUB_REPOSITORY" \
+              --name "semaprax-$TOOL_COMMIT" --dir "$RUNNER_TEMP/restored"; then
+              tar -xzf "$RUNNER_TEMP/restored/semaprax.tar.gz" -C ~
+              break
+            fi
+          done
 
       - name: Install the tools
-        if: steps.tools.outputs.cache-hit != 'true'
+        working-directory: ${{ runner.temp }}
         run: |
+          [ ! -x ~/.cargo/bin/semaprax-server ] || exit 0
           rustup toolchain install 1.95 --profile minimal
           cargo +1.95 install --locked --git "${TOOL_URL:?set the variable SEMAPRAX_GIT_URL}" \
             --rev "${TOOL_COMMIT:?set the variable SEMAPRAX_GIT_COMMIT}" semaprax-server semaprax-client
           semaprax-server provision
-
-      - name: Save the tools
-        if: steps.tools.outputs.cache-hit != 'true'
-        uses: actions/cache/save@v5
-        with:
-          path: |
-            ~/.cargo/bin/semaprax-*
-            ~/.local/share/semaprax
-          key: ${{ steps.tools.outputs.cache-primary-key }}
-
-      # For a pull request this is its merge into the base, which is the first parent.
-      - uses: actions/checkout@v6
-        with:
-          fetch-depth: 2
-          persist-credentials: false
-
-      - name: Restore the store
-        id: store
-        uses: actions/cache/restore@v5
-        with:
-          path: ~/.cache/semaprax
-          key: semaprax-store-${{ env.TOOL_COMMIT }}-${{ github.sha }}
-          restore-keys: semaprax-store-${{ env.TOOL_COMMIT }}-
 
       - name: Check
         run: |
@@ -81,12 +73,15 @@ jobs:
             semaprax-client check --format "$format" --output "$RUNNER_TEMP/assurance.$format" || [ $? -eq 1 ]
           done
           semaprax-client stop
+          # Code scanning ignores suppressions, and the upload makes fingerprints of its own.
+          jq '.runs[].results |= map(select(.suppressions == []) | del(.partialFingerprints))' \
+            "$RUNNER_TEMP/assurance.sarif" >"$RUNNER_TEMP/open.sarif"
 
       - name: Upload the SARIF
         if: ${{ !cancelled() && steps.reports.outcome == 'success' }}
         uses: github/codeql-action/upload-sarif@v4
         with:
-          sarif_file: ${{ runner.temp }}/assurance.sarif
+          sarif_file: ${{ runner.temp }}/open.sarif
           category: semaprax
 
       - name: Upload the page
@@ -96,10 +91,18 @@ jobs:
           name: assurance-report
           path: ${{ runner.temp }}/assurance.html
 
-      # Whoever can write the store can forge a verdict, so no pull request saves it.
-      - name: Save the store
-        if: ${{ !cancelled() && github.event_name == 'push' && steps.store.outputs.cache-hit != 'true' }}
-        uses: actions/cache/save@v5
+      - name: Pack the tools and the store
+        id: pack
+        if: ${{ !cancelled() && github.event_name == 'push' && steps.reports.outcome == 'success' }}
+        run: |
+          cd ~
+          mkdir -p .cache/semaprax
+          tar -czf "$RUNNER_TEMP/semaprax.tar.gz" .cargo/bin/semaprax-* .local/share/semaprax .cache/semaprax
+
+      - name: Save the tools and the store
+        if: ${{ !cancelled() && steps.pack.outcome == 'success' }}
+        uses: actions/upload-artifact@v6
         with:
-          path: ~/.cache/semaprax
-          key: ${{ steps.store.outputs.cache-primary-key }}
+          name: semaprax-${{ env.TOOL_COMMIT }}
+          path: ${{ runner.temp }}/semaprax.tar.gz
+          retention-days: 30

@@ -38,7 +38,7 @@ impl AttestParams {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Attestation {
-    /// The exact text of a signed `cce.proof.v1` envelope.
+    /// The exact text of a signed `cce.proof.v1` or `cce.proof.v2` envelope.
     pub document: String,
     /// The exact text of the check report, whose digest is the subject `semaprax:report`.
     pub report: String,
@@ -102,7 +102,7 @@ pub struct AttestationVerifications {
     pub results: Vec<AttestationVerification>,
 }
 
-/// Takes a `cce.continuity-receipt.v1` document, and the context of a receipt.
+/// Takes a `cce.continuity-receipt.v1` or `v2` document, and the context of a receipt.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct VerifyReceiptParams(pub VerifyAttestationParams);
@@ -112,6 +112,9 @@ pub struct VerifyReceiptParams(pub VerifyAttestationParams);
 pub struct AttestationVerification {
     /// `INVALID`, `UNVERIFIED`, `INCOMPLETE` or `VALID`.
     pub verdict: String,
+    /// The document's `schema_version`, if it is one that the daemon reads.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub schema: Option<String>,
     pub checks: BTreeMap<String, CheckOutcome>,
     pub errors: Vec<String>,
     /// One sentence for each error.
@@ -125,6 +128,9 @@ pub struct AttestationVerification {
 pub struct ReceiptVerification {
     /// `INVALID`, `UNVERIFIED`, `AUTHENTIC_HISTORICAL` or `CURRENT`.
     pub verdict: String,
+    /// The document's `schema_version`, if it is one that the daemon reads.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub schema: Option<String>,
     pub checks: BTreeMap<String, CheckOutcome>,
     pub errors: Vec<String>,
     /// One sentence for each error.

@@ -19,7 +19,7 @@ pub fn rows() -> Vec<Row> {
 }
 
 fn row(name: &str, keys: fn(&Sandbox) -> Keys) -> Row {
-    let reference = Reference::find().expect("tests/requirements.txt is installed");
+    let reference = Reference::find("cce.proof.v1").expect("tests/requirements.txt is installed");
     let sandbox = Sandbox::new();
     let keys = keys(&sandbox);
     sandbox.write("linear.spx", programs::linear(1));

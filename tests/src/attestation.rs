@@ -35,6 +35,13 @@ impl Keys {
         }
     }
 
+    /// Makes the configuration issue this version.
+    pub fn issuing(self, schema: &str) -> Self {
+        let text = std::fs::read_to_string(&self.config).unwrap();
+        std::fs::write(&self.config, format!("{text}schema = \"{schema}\"\n")).unwrap();
+        self
+    }
+
     pub fn lamport(sandbox: &Sandbox, count: usize) -> Self {
         sandbox
             .server(&[
@@ -66,6 +73,8 @@ fn configure(sandbox: &Sandbox, name: &str, key: &str) -> String {
     sandbox.write(name, text).display().to_string()
 }
 
+pub const SCHEMAS: [&str; 2] = ["cce.proof.v1", "cce.proof.v2"];
+
 /// The standalone verifier of causal-continuity-engine.
 pub struct Reference {
     pub python: PathBuf,
@@ -73,17 +82,20 @@ pub struct Reference {
 }
 
 impl Reference {
-    /// None means skip the test.
-    pub fn find() -> Option<Self> {
-        const DISTRIBUTION: &str = "causal-continuity-engine";
-        let python = tools::python_with(DISTRIBUTION)?;
-        let locate = "import importlib.metadata as m, sys; \
-                      print(next(f.locate() for f in m.files(sys.argv[1]) if f.name == 'verify_proof.py'))";
-        let found = Run::of(Command::new(&python).args(["-c", locate, DISTRIBUTION])).exits(0);
-        Some(Self {
-            python,
-            script: found.stdout.trim().into(),
-        })
+    /// The release that reads `schema`. None means skip the test.
+    pub fn find(schema: &str) -> Option<Self> {
+        let python = tools::python_with("causal-continuity-engine")?;
+        let ask = ["-c", "import sys; print(sys.prefix)"];
+        let prefix = Run::of(Command::new(&python).args(ask)).exits(0).stdout;
+        // The two releases have the same paths, so `.ci/run` gives the later a folder of its own.
+        let folder = if schema == SCHEMAS[0] { "." } else { "cce-v2" };
+        let script = PathBuf::from(prefix.trim())
+            .join(folder)
+            .join("share/causal-continuity-engine/audit/verifiers/verify_proof.py");
+        match script.is_file() {
+            true => Some(Self { python, script }),
+            false => tools::missing(&format!("the verifier of {schema}")),
+        }
     }
 
     /// It takes flags and files, and prints a JSON array with one result for each file.

@@ -105,7 +105,7 @@ pub fn setpriv() -> Option<PathBuf> {
 }
 
 /// Under `.ci/run`, which installs everything, a missing tool is a failure.
-fn missing(tool: &str) -> Option<PathBuf> {
+pub(crate) fn missing<T>(tool: &str) -> Option<T> {
     assert!(
         std::env::var_os("SEMAPRAX_TEST_ALL_TOOLS").is_none(),
         "{tool} is not installed"

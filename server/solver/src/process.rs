@@ -41,7 +41,7 @@ pub struct Limits {
     pub time: Duration,
     /// Of standard output and standard error together.
     pub output_bytes: usize,
-    /// Of private writable memory, thread stacks included (`RLIMIT_DATA`).
+    /// Of private writable memory, thread stacks included (`RLIMIT_DATA`). Only Linux enforces it.
     pub memory_bytes: Option<u64>,
 }
 
@@ -308,7 +308,8 @@ fn confine(command: &mut tokio::process::Command, memory_bytes: Option<u64>) {
             return Err(Errno::SRCH.into());
         }
         lower(Resource::Core, 0)?;
-        if let Some(bytes) = memory_bytes {
+        // macOS refuses any limit below the address space that it has mapped already.
+        if let Some(bytes) = memory_bytes.filter(|_| cfg!(target_os = "linux")) {
             lower(Resource::Data, bytes)?;
         }
         Ok(())
@@ -376,6 +377,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg(target_os = "linux")]
     fn the_memory_limit_reaches_the_child() {
         let limits = Limits {
             memory_bytes: Some(64 << 20),

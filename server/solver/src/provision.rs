@@ -7,8 +7,26 @@ use std::process::{Command, Stdio};
 
 use crate::locate::{Identity, Z3};
 
-const REQUIREMENTS: &str = include_str!("z3-requirements.txt");
-const PINNED_VERSION: &str = "Z3 version 4.16.0 ";
+struct Release {
+    /// How `z3 --version` starts.
+    version: &'static str,
+    requirements: &'static str,
+}
+
+const PINNED: Release = Release {
+    version: "Z3 version 4.16.0 ",
+    requirements: include_str!("z3-requirements.txt"),
+};
+
+/// For where no wheel of [`PINNED`] fits.
+const OLDER: Option<Release> = if cfg!(all(target_os = "linux", target_arch = "aarch64")) {
+    Some(Release {
+        version: "Z3 version 4.15.4 ",
+        requirements: include_str!("z3-older-requirements.txt"),
+    })
+} else {
+    None
+};
 
 #[derive(Debug)]
 pub struct Provisioned {
@@ -27,6 +45,11 @@ pub enum Error {
     NoPython(io::Error),
     #[error("pip could not install the pinned Z3:\n{0}")]
     Pip(String),
+    #[error(
+        "pip found no pinned Z3 for this machine. Either it cannot reach its index, or no wheel fits this \
+         system; then install Z3 4.16 another way, and set SEMAPRAX_SMT_Z3_PATH to its absolute path.\n{0}"
+    )]
+    NoWheel(String),
     #[error("the downloaded Z3 does not run on this machine: `z3 --version` gave `{0}`")]
     DoesNotRun(String),
 }
@@ -35,7 +58,11 @@ pub enum Error {
 pub fn install_z3() -> Result<Provisioned, Error> {
     let destination = Z3.installed_path().ok_or(Error::NoDataDir)?;
     let present = Z3.identify(destination.clone());
-    if present.version.starts_with(PINNED_VERSION) {
+    let is_pinned = |found: &Identity| {
+        let mut releases = [Some(PINNED), OLDER].into_iter().flatten();
+        releases.any(|release| found.version.starts_with(release.version))
+    };
+    if is_pinned(&present) {
         return Ok(Provisioned {
             solver: present,
             downloaded: false,
@@ -49,11 +76,21 @@ pub fn install_z3() -> Result<Provisioned, Error> {
     };
     fs::create_dir_all(folder).map_err(unwritable)?;
     let staging = tempfile::tempdir_in(folder).map_err(unwritable)?;
-    fs::write(staging.path().join("requirements.txt"), REQUIREMENTS).map_err(unwritable)?;
-    run_pip(staging.path())?;
+    let install = |release: Release| {
+        fs::write(
+            staging.path().join("requirements.txt"),
+            release.requirements,
+        )
+        .map_err(unwritable)?;
+        run_pip(staging.path())
+    };
+    match (install(PINNED), OLDER) {
+        (Err(Error::NoWheel(_)), Some(older)) => install(older)?,
+        (outcome, _) => outcome?,
+    }
 
     let staged = Z3.identify(staging.path().join("wheel/bin/z3"));
-    if !staged.version.starts_with(PINNED_VERSION) {
+    if !is_pinned(&staged) {
         return Err(Error::DoesNotRun(staged.version));
     }
     File::open(&staged.path)
@@ -98,13 +135,14 @@ fn run_pip(staging: &Path) -> Result<(), Error> {
         .stdin(Stdio::null())
         .output()
         .map_err(Error::NoPython)?;
+    let said = String::from_utf8_lossy(&output.stderr)
+        .trim_end()
+        .to_owned();
     if output.status.success() {
         Ok(())
+    } else if said.contains("No matching distribution") {
+        Err(Error::NoWheel(said))
     } else {
-        Err(Error::Pip(
-            String::from_utf8_lossy(&output.stderr)
-                .trim_end()
-                .to_owned(),
-        ))
+        Err(Error::Pip(said))
     }
 }

@@ -1,7 +1,7 @@
 //! What the daemon signs, and what it will not.
 
 use semaprax_evidence::digest;
-use semaprax_tests::attestation::{Keys, PROJECT, Reference, TENANT};
+use semaprax_tests::attestation::{Keys, PROJECT, Reference, SCHEMAS, TENANT};
 use semaprax_tests::{Run, Sandbox};
 use serde_json::{Value, json};
 
@@ -27,12 +27,16 @@ fn subjects(envelope: &Value) -> Vec<[&str; 2]> {
 
 #[test]
 fn the_reference_accepts_our_envelopes_by_both_schemes() {
-    let Some(reference) = Reference::find() else {
+    SCHEMAS.into_iter().for_each(is_accepted_by_the_reference);
+}
+
+fn is_accepted_by_the_reference(schema: &str) {
+    let Some(reference) = Reference::find(schema) else {
         return;
     };
     for (sandbox, keys) in [
-        signing(Keys::hmac),
-        signing(|sandbox| Keys::lamport(sandbox, 2)),
+        signing(|sandbox| Keys::hmac(sandbox).issuing(schema)),
+        signing(|sandbox| Keys::lamport(sandbox, 2).issuing(schema)),
     ] {
         for (source, gate, verdict, code) in
             [("good.spx", 0, "VALID", 0), ("bad.spx", 1, "INCOMPLETE", 3)]
@@ -66,6 +70,7 @@ fn the_reference_accepts_our_envelopes_by_both_schemes() {
             .json();
             assert_eq!([&theirs[0]["verdict"], &ours[0]["verdict"]], [verdict; 2]);
             assert_eq!(theirs[0]["checks"], ours[0]["checks"]);
+            assert_eq!(ours[0]["schema"], schema);
         }
     }
 }
@@ -307,4 +312,32 @@ fn a_gate_that_could_not_run_is_never_verified() {
             .stderr
             .contains("--attest-config")
     );
+}
+
+#[test]
+fn a_version_is_named_and_can_be_demanded() {
+    for (issued, other) in [(SCHEMAS[0], SCHEMAS[1]), (SCHEMAS[1], SCHEMAS[0])] {
+        let (sandbox, keys) = signing(|sandbox| Keys::hmac(sandbox).issuing(issued));
+        sandbox
+            .client(&["attest", "good.spx", "-o", "proof.json"])
+            .exits(0);
+        let demand = |schema| verify(&sandbox, &keys, &["proof.json", "--expect-schema", schema]);
+        assert!(demand(issued).exits(0).stdout.contains(issued));
+        let refusal = format!("E_SHAPE: the schema is {issued}, and {other} was demanded");
+        assert!(demand(other).exits(1).stdout.contains(&refusal));
+
+        let envelope = sandbox.read("proof.json");
+        for (schema, said) in [
+            (other, "E_DIGEST"),
+            ("cce.proof.v3", "the schema is \"cce.proof.v3\""),
+        ] {
+            sandbox.write("edited.json", envelope.replace(issued, schema));
+            assert!(
+                verify(&sandbox, &keys, &["edited.json"])
+                    .exits(1)
+                    .stdout
+                    .contains(said)
+            );
+        }
+    }
 }

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use semaprax_tests::attestation::{Keys, Reference};
+use semaprax_tests::attestation::{Keys, Reference, SCHEMAS};
 use semaprax_tests::{Random, Run, tools};
 use serde_json::{Value, json};
 
 use super::verifying::vectors;
 use super::{parse, signing};
 
-const MUTATIONS: usize = 2000;
+/// For each version.
+const MUTATIONS: usize = 1000;
 /// The reference takes at most 128 paths.
 const FILES_A_RUN: usize = 125;
 
@@ -20,7 +21,8 @@ fn edge_values() -> Value {
         "", " ", "\u{1c}", "\u{a0}", "x", "a/b", "é🦀", "x\n", "\u{fdd0}", "i".repeat(128), "i".repeat(129),
         "passed", "failed", "skipped", "missing", "inconclusive", "stale", "verified", "incomplete", "draft",
         "executed", "self_asserted", "verifier_authoritative", "allow", "deny", "held", "semaprax-check",
-        "hmac-sha256", "lamport-sha256/1", "cce.proof.v2",
+        "hmac-sha256", "lamport-sha256/1", "cce.proof.v1", "cce.proof.v2",
+        "continuity", "continuity:obligations:", "continuity:obligations:t", "continuity:obligations:x",
         "2024-02-29T23:59:59.000000Z", "2023-02-29T00:00:00.000000Z", "0000-01-01T00:00:00.000000Z",
         format!("sha256:{}", "0".repeat(64)), format!("sha256:{}", "A".repeat(64)), "0".repeat(64),
         [], [""], ["x"], ["x", "x"], [1], [{}], {}, { "x": 1 },
@@ -116,21 +118,26 @@ fn mutate_text(text: &mut Vec<u8>, random: &mut Random) {
 
 #[test]
 fn our_verdicts_agree_with_the_reference() {
-    let Some(reference) = Reference::find() else {
+    SCHEMAS.into_iter().for_each(agree_on);
+}
+
+fn agree_on(schema: &str) {
+    let Some(reference) = Reference::find(schema) else {
         return;
     };
-    let (sandbox, hmac) = signing(Keys::hmac);
+    let (sandbox, hmac) = signing(|sandbox| Keys::hmac(sandbox).issuing(schema));
     let attest = |sandbox: &semaprax_tests::Sandbox, source| {
         sandbox.client(&["attest", source, "--task", "t"]).json()
     };
     let mut seeds = vec![attest(&sandbox, "good.spx"), attest(&sandbox, "bad.spx")];
-    let lamport = Keys::lamport(&sandbox, 1);
+    let lamport = Keys::lamport(&sandbox, 1).issuing(schema);
     let sandbox = sandbox.with_env("SEMAPRAX_ATTEST_CONFIG", &lamport.config);
     seeds.push(attest(&sandbox, "good.spx"));
     let sound = vectors("proof")
         .into_iter()
         .filter(|vector| vector["expect"]["errors"] == json!([]));
     seeds.extend(sound.map(|vector| parse(vector["document"].as_str().unwrap())));
+    seeds.retain(|seed| seed["schema_version"] == schema);
 
     // A mutation that is signed again gets past the first two checks, and so tests the others.
     let mut random = Random::new(7);
@@ -172,7 +179,14 @@ fn our_verdicts_agree_with_the_reference() {
             sandbox.command(tools::client()),
             reference.command(&sandbox),
         );
-        ours.args(["attestation", "verify", "--format", "json"]);
+        ours.args([
+            "attestation",
+            "verify",
+            "--format",
+            "json",
+            "--expect-schema",
+            schema,
+        ]);
         for keys in [&hmac, &lamport].into_iter().filter(|_| batch % 4 != 0) {
             ours.args(&keys.flags);
             theirs.args(&keys.reference_flags);

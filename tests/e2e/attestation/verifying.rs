@@ -1,9 +1,11 @@
 //! The vectors and the exit codes, through the daemon and the client.
 
+use std::collections::BTreeMap;
 use std::fs;
 
-use semaprax_tests::attestation::Keys;
+use semaprax_tests::attestation::{Keys, Reference};
 use semaprax_tests::{Sandbox, tools};
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::{parse, signing, verify};
@@ -196,4 +198,36 @@ fn receipts_have_exit_codes_of_their_own() {
             verify(&json!({})).exits(2);
         }
     }
+}
+
+#[test]
+fn every_vector_of_version_2_gets_its_answer() {
+    let Some(reference) = Reference::find("cce.proof.v2") else {
+        return;
+    };
+    let folder = reference.script.with_file_name("../vectors");
+    let sandbox = Sandbox::new();
+    let mut daemon = sandbox.stdio(&[]);
+    let mut count = 0;
+    for entry in fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
+        if path.extension() != Some("json".as_ref()) || path.ends_with("index.json") {
+            continue;
+        }
+        // The envelope goes as it is written, since some hold what a JSON library would change.
+        let text = fs::read_to_string(&path).unwrap();
+        let members: BTreeMap<String, &RawValue> = serde_json::from_str(&text).unwrap();
+        let member = |name: &str| parse(members[name].get());
+        let mut context = json!({ "expected_schema": "cce.proof.v2" });
+        for (name, value) in member("context").as_object().unwrap() {
+            let name = name.replace("fingerprints", "registry");
+            context[name.replace("expect_", "expected_")] = value.clone();
+        }
+        let params = json!({ "document": members["envelope"].get(), "context": context });
+        let answer = daemon.ok("verify_attestation", params);
+        assert_eq!(answer["verdict"], member("expected_verdict"), "{path:?}");
+        assert_eq!(answer["errors"], member("expected_errors"), "{path:?}");
+        count += 1;
+    }
+    assert_eq!(count, 50);
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use semaprax_tests::{Run, Sandbox, tools};
+use serde_json::Value;
 
 fn recipe() -> PathBuf {
     tools::repository().join("deploy/github/assurance.yml")
@@ -73,6 +74,24 @@ fn it_stops_a_weakened_contract_until_a_label_accepts_it() {
         sandbox.read("assurance.sarif").contains("app.abs")
             && sandbox.read("assurance.html").contains("app.abs")
     );
+
+    let open = || {
+        let log: Value = serde_json::from_str(&sandbox.read("open.sarif")).unwrap();
+        for rule in log["runs"][0]["tool"]["driver"]["rules"]
+            .as_array()
+            .unwrap()
+        {
+            for member in ["shortDescription", "fullDescription", "help"] {
+                assert!(rule[member]["text"].is_string(), "{rule}");
+            }
+        }
+        log["runs"][0]["results"].as_array().unwrap().len()
+    };
+    assert_eq!(open(), 1);
+    sandbox.client(&["baseline"]).exits(0);
+    step(&sandbox, "Write the reports", "[]").exits(0);
+    assert_eq!(open(), 0);
+    std::fs::remove_file(sandbox.path("assurance-baseline.json")).unwrap();
 
     commit("true", "a");
     step(&sandbox, "Check", "[]").exits(0);

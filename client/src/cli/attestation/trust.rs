@@ -21,6 +21,9 @@ pub struct Trust {
     /// Trust the Lamport key with this fingerprint
     #[arg(long, value_name = "DIGEST", value_parser = digest)]
     fingerprint: Vec<String>,
+    /// Demand this version of the format
+    #[arg(long, value_name = "SCHEMA", value_parser = ["cce.proof.v1", "cce.proof.v2", "cce.continuity-receipt.v1", "cce.continuity-receipt.v2"])]
+    expect_schema: Option<String>,
     /// Demand this tenant
     #[arg(long, value_name = "ID")]
     expect_tenant: Option<String>,
@@ -59,6 +62,7 @@ impl Trust {
                     .then_some(registry)
                     .into(),
             ),
+            ("expected_schema", self.expect_schema.into()),
             ("expected_tenant", self.expect_tenant.into()),
             ("expected_project", self.expect_project.into()),
             ("expected_task", self.expect_task.into()),

@@ -56,6 +56,7 @@ struct Judged<T> {
 struct Answer {
     file: String,
     verdict: String,
+    schema: Option<String>,
     checks: BTreeMap<String, CheckOutcome>,
     errors: Vec<String>,
     details: Vec<String>,
@@ -257,13 +258,10 @@ fn describe(answers: &[Answer], compared_source: bool) -> Result<String, std::fm
             answer.verdict,
             printable(&answer.file)
         )?;
-        if !answer.checks.is_empty() {
-            let checks: Vec<_> = answer
-                .checks
-                .iter()
-                .map(|(name, outcome)| format!("{name} {outcome}"))
-                .collect();
-            writeln!(text, "  {FAINT}{}{FAINT:#}", checks.join(", "))?;
+        let checks = (answer.checks.iter()).map(|(name, outcome)| format!("{name} {outcome}"));
+        let found: Vec<_> = answer.schema.iter().cloned().chain(checks).collect();
+        if !found.is_empty() {
+            writeln!(text, "  {FAINT}{}{FAINT:#}", found.join(", "))?;
         }
         for (code, detail) in answer.errors.iter().zip(&answer.details) {
             writeln!(text, "  {BAD}{code}{BAD:#}: {}", printable(detail))?;

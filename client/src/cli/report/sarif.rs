@@ -49,21 +49,71 @@ pub fn log(report: &CheckReport, gaps: &[String]) -> Value {
     })
 }
 
+/// GitHub's code scanning requires all three texts of every rule.
 fn rule(code: &str) -> Value {
-    let title = match code {
-        "SPX-Z701" => "A contract clause is false",
-        "SPX-Z702" => "An admitted input fails",
-        "SPX-Z703" => "`main` always fails",
-        "SPX-Z704" => "A goal is not proved",
-        "SPX-Z705" => "A contract is vacuous",
-        "SPX-Z706" => "A function was not checked",
-        "SPX-Z708" => "The evidence is weaker than required",
-        "SPX-Z709" => "An assumption is due for review",
-        "SPX-Z710" => "A loop invariant was not shown",
-        "SPX-Z711" => "The baseline records a finding that is gone",
-        _ => return json!({ "id": code }),
+    let [title, meaning, help] = match code {
+        "SPX-Z701" => [
+            "A contract clause is false",
+            "On an input that the function admits, it returns with an `ensures` clause false; or a law does not hold.",
+            "Run the counterexample, then mend the body, or the clause if it is wrong.",
+        ],
+        "SPX-Z702" => [
+            "An admitted input fails",
+            "On an input that the function admits, the run fails: by overflow, a bad index or a callee's contract, for example.",
+            "Handle that input in the body, or refuse it with a `requires` clause.",
+        ],
+        "SPX-Z703" => [
+            "`main` always fails",
+            "The entry point takes no input, and its one run fails.",
+            "Follow the call chain to the failure, and mend it there.",
+        ],
+        "SPX-Z704" => [
+            "A goal is not proved",
+            "The goal was neither proved nor refuted, so only its run-time check guards it.",
+            "The message says what is in the way. A `//@ invariant` line above a loop often closes the gap.",
+        ],
+        "SPX-Z705" => [
+            "A contract is vacuous",
+            "The function was never seen to return, so its contract may promise nothing.",
+            "Look for `requires` clauses that contradict each other, or a loop that never ends.",
+        ],
+        "SPX-Z706" => [
+            "A function was not checked",
+            "The function uses a construct that the prover does not support.",
+            "Rewrite it without that construct, or record test evidence for it in `assurance.toml`.",
+        ],
+        "SPX-Z708" => [
+            "The evidence is weaker than required",
+            "A law demands stronger evidence than was found for it.",
+            "Make the law provable, or lower the evidence that it demands.",
+        ],
+        "SPX-Z709" => [
+            "A review is due",
+            "An entry of `assurance.toml` has passed its `review_by` date.",
+            "Have its owner review it, then remove it or set a new date.",
+        ],
+        "SPX-Z710" => [
+            "A written hint was not shown",
+            "A `//@` line could not be proved, so no proof uses it.",
+            "Correct the line, or add the fact that it depends on.",
+        ],
+        "SPX-Z711" => [
+            "The baseline records a finding that is gone",
+            "An entry of the baseline no longer excuses anything.",
+            "Run `semaprax-client baseline` again, and commit the smaller file.",
+        ],
+        _ => [
+            "A source or its configuration needs attention",
+            "The compiler or the gate reported this about a source, a manifest or the configuration.",
+            "The message names the cause. Run `semaprax-client check` to see it beside the source.",
+        ],
     };
-    json!({ "id": code, "shortDescription": { "text": title } })
+    json!({
+        "id": code,
+        "shortDescription": { "text": title },
+        "fullDescription": { "text": meaning },
+        "help": { "text": help },
+    })
 }
 
 fn result(diagnostic: &Diagnostic) -> Value {
@@ -102,7 +152,9 @@ fn result(diagnostic: &Diagnostic) -> Value {
         result["fixes"] = json!([fix(it)]);
     }
     if let Some(fingerprint) = &diagnostic.fingerprint {
-        result["partialFingerprints"] = json!({ "semaprax/v1": fingerprint });
+        // GitHub reads only the second key.
+        result["partialFingerprints"] =
+            json!({ "semaprax/v1": fingerprint, "primaryLocationLineHash": fingerprint });
     }
     // Either every result of a run has this member, or none has.
     result["suppressions"] = if diagnostic.baselined {

@@ -121,12 +121,14 @@ pub(super) fn release_if_large(buffer: &mut BytesMut, last_message: usize) {
 /// Resolves once nobody can read what is written to `output`.
 async fn hung_up(output: BorrowedFd<'_>) {
     loop {
-        // Hang-ups and errors are reported though no event is asked for.
-        let polled = rustix::event::poll(
-            &mut [PollFd::new(&output, PollFlags::empty())],
-            Some(&Timespec::default()),
-        );
-        if polled.is_ok_and(|ready| ready > 0) {
+        // macOS reports a hang-up only along with an event that was asked for.
+        let mut polled = [PollFd::new(&output, PollFlags::OUT)];
+        let is_polled = rustix::event::poll(&mut polled, Some(&Timespec::default())).is_ok();
+        if is_polled
+            && polled[0]
+                .revents()
+                .intersects(PollFlags::HUP | PollFlags::ERR)
+        {
             return;
         }
         tokio::time::sleep(HANG_UP_POLL).await;

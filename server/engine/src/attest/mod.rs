@@ -57,7 +57,9 @@ impl Engine {
                 _ => GateOutcome::Inconclusive,
             },
         };
-        let unsigned = run.into_envelope().map_err(codes::from_evidence)?;
+        let unsigned = run
+            .into_envelope_of(signer.schema)
+            .map_err(codes::from_evidence)?;
         // No one-time key is spent on a caller that has left.
         context.ensure_live()?;
         let mut attestation = Attestation::default();

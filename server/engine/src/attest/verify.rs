@@ -64,6 +64,7 @@ impl Engine {
         let found = attestation::verify_receipt(params.document.as_bytes(), &trusted);
         let mut answer = ReceiptVerification::default();
         answer.verdict = found.verdict.to_string();
+        answer.schema = found.schema.map(str::to_owned);
         answer.errors = owned(found.errors);
         answer.details = found.details;
         answer.changed = owned(found.changed);
@@ -88,6 +89,7 @@ fn verify(document: &[u8], trusted: &attestation::Context) -> AttestationVerific
         .collect();
     answer.errors = owned(found.errors);
     answer.details = found.details;
+    answer.schema = found.schema.map(str::to_owned);
     answer.status = found.status;
     answer
 }

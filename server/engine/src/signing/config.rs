@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use semaprax_evidence::attestation::is_identifier;
+use semaprax_evidence::attestation::{EnvelopeSchema, is_identifier};
 use semaprax_evidence::policy::Profile;
 use semaprax_protocol::Error;
 use serde::Deserialize;
@@ -29,6 +29,8 @@ struct Written {
     tenant: String,
     project: String,
     profile: Option<String>,
+    #[serde(default)]
+    schema: EnvelopeSchema,
     key_id: Option<String>,
     hmac_key_file: Option<PathBuf>,
     lamport_key_dir: Option<PathBuf>,
@@ -112,6 +114,7 @@ impl Signer {
             project: written.project,
             key_id,
             key,
+            schema: written.schema,
             least_profile,
             secret,
         })

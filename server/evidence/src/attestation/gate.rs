@@ -5,9 +5,11 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::envelope::schema::OBLIGATIONS;
 use super::ijson::{Json, canonical_value};
 use super::sufficiency::Report;
-use super::{Fault, Unsigned, require};
+use super::version::Versioned;
+use super::{EnvelopeSchema, Fault, Unsigned, require};
 use crate::policy::Profile;
 use crate::{Code, Error, digest};
 
@@ -68,14 +70,23 @@ pub enum GateOutcome {
 }
 
 impl GateRun<'_> {
-    pub fn into_envelope(mut self) -> Result<Unsigned, Error> {
+    /// In the default version, `cce.proof.v1`.
+    pub fn into_envelope(self) -> Result<Unsigned, Error> {
+        self.into_envelope_of(EnvelopeSchema::default())
+    }
+
+    pub fn into_envelope_of(mut self, schema: EnvelopeSchema) -> Result<Unsigned, Error> {
         let (result, exit_code, decision) = match self.outcome {
             GateOutcome::Passed => ("passed", 0, "allow"),
             GateOutcome::Failed => ("failed", 1, "deny"),
             GateOutcome::Inconclusive => ("inconclusive", 2, "deny"),
         };
         let definition = self.definition.to_value();
-        let definition_text = canonical_value(&definition).map_err(Code::NotAttestable.error())?;
+        let definition_digest = digest_of(&definition)?;
+        let inputs = match (schema, self.task) {
+            (EnvelopeSchema::V2, Some(task)) => vec![self.obligations(task, &definition_digest)?],
+            _ => Vec::new(),
+        };
         let report_digest = digest::plain(self.report.as_bytes());
         self.files.sort();
         self.files.push(Named {
@@ -84,6 +95,7 @@ impl GateRun<'_> {
         });
         let nonce = hex::encode(self.nonce);
         let body = json!({
+            "schema_version": schema.name(),
             "proof_id": format!("prf_{nonce}"),
             "created_at": self.finished_at,
             "tenant_id": self.tenant,
@@ -93,7 +105,7 @@ impl GateRun<'_> {
             "action_intent": { "type": "ci_gate", "statement": "Apply the SEMAPRAX assurance gate", "requirement_ids": [] },
             "actor": { "kind": "daemon", "name": "semaprax-server" },
             "environment": {},
-            "inputs": [],
+            "inputs": inputs,
             "execution": [{
                 "tool": VERIFIER,
                 "started_at": self.started_at,
@@ -106,7 +118,7 @@ impl GateRun<'_> {
                 "result": result,
                 "source": "executed",
                 "pinned": true,
-                "definition_digest": digest::plain(definition_text.as_bytes()),
+                "definition_digest": definition_digest,
                 "output_digest": report_digest,
                 "exit_code": exit_code,
                 "coverage": self.counts,
@@ -118,6 +130,25 @@ impl GateRun<'_> {
         });
         Unsigned::new(body, &[VERIFIER])
     }
+
+    /// CCE's engine digests its own records here, which no other issuer has. All that the gate asks
+    /// of a task is its definition.
+    fn obligations(&self, task: &str, definition_digest: &str) -> Result<Value, Error> {
+        let basis = json!({
+            "schema_version": "semaprax.obligation-basis.v1",
+            "tenant_id": self.tenant,
+            "project_id": self.project,
+            "task_id": task,
+            "definition_digest": definition_digest,
+        });
+        let name = format!("{OBLIGATIONS}{task}");
+        Ok(json!({ "name": name, "kind": "continuity", "digest": digest_of(&basis)? }))
+    }
+}
+
+fn digest_of(value: &Value) -> Result<String, Error> {
+    let text = canonical_value(value).map_err(Code::NotAttestable.error())?;
+    Ok(digest::plain(text.as_bytes()))
 }
 
 impl Definition<'_> {

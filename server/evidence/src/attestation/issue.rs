@@ -1,10 +1,11 @@
 use serde_json::{Value, json};
 
-use super::MAX_DOCUMENT_BYTES;
-use super::envelope::schema::{ENVELOPE, VERSION};
+use super::envelope::schema;
 use super::ijson::{self, Json, Signable};
 use super::signature::{HmacKey, LamportKey};
 use super::sufficiency::{Report, summarise};
+use super::version::Versioned;
+use super::{EnvelopeSchema, MAX_DOCUMENT_BYTES};
 use crate::{Code, Error, json};
 
 /// More than a Lamport signature and its public key take.
@@ -22,8 +23,9 @@ pub struct Unsigned {
 }
 
 impl Unsigned {
-    /// `body` is an envelope's object. Its `schema_version`, `status`, `verification_summary` and
-    /// `proof_digest` are derived here, from its `verifications` and the names of the `required` ones.
+    /// `body` is an envelope's object. Its `status`, `verification_summary` and `proof_digest` are
+    /// derived here, from its `verifications` and the names of the `required` ones. Its
+    /// `schema_version` is `cce.proof.v1` if it has none.
     pub fn new(body: Value, required: &[&str]) -> Result<Self, Error> {
         Self::complete(body, required)
             .map_err(|fault| Error::new(Code::NotAttestable, format!("cannot attest: {fault}")))
@@ -51,6 +53,9 @@ impl Unsigned {
             .as_object_mut()
             .ok_or("the body is not an object")?;
         members.remove("proof_digest");
+        members
+            .entry("schema_version")
+            .or_insert(EnvelopeSchema::default().name().into());
         let verifications = members
             .get("verifications")
             .unwrap_or(&Value::Null)
@@ -60,13 +65,15 @@ impl Unsigned {
             required.iter().copied(),
             verifications.items().iter().map(Report::read),
         );
-        envelope["schema_version"] = VERSION.into();
         envelope["status"] = summary.status.into();
         envelope["verification_summary"] = summary.lists.into_iter().collect();
         // Stands in until there is a real one, so that the whole shape can be checked.
         envelope["signature"] = json!({ "key_id": "none", "algorithm": "none", "value": "none" });
         envelope["proof_digest"] = signable(&envelope, |_| Ok(()))?.digest().into();
-        let message = signable(&envelope, |parsed| ENVELOPE.check(parsed))?.message;
+        let message = signable(&envelope, |parsed| {
+            schema::check(parsed, EnvelopeSchema::of(parsed)?)
+        })?
+        .message;
         Ok(Self { envelope, message })
     }
 }

@@ -1,5 +1,5 @@
-//! Signed attestations: `cce.proof.v1` envelopes and `cce.continuity-receipt.v1` receipts, as
-//! release 0.1.6 of the Causal Continuity Engine defines them.
+//! Signed attestations: the envelopes and continuity receipts of the Causal Continuity Engine,
+//! in version 1 (its release 0.1.6) and version 2 (its release 0.5.0).
 //!
 //! ```
 //! use semaprax_evidence::Verdict;
@@ -19,6 +19,7 @@ mod receipt;
 mod shape;
 mod signature;
 pub(crate) mod sufficiency;
+mod version;
 
 pub use envelope::{Context, Verification, verify_envelope};
 pub use gate::{Definition, GateOutcome, GateRun, Named};
@@ -26,6 +27,7 @@ pub use issue::Unsigned;
 pub use receipt::{Chains, ReceiptContext, ReceiptVerification, verify_receipt};
 pub use shape::is_identifier;
 pub use signature::{HmacKey, LamportKey};
+pub use version::{EnvelopeSchema, ReceiptSchema};
 
 /// A larger document is refused unread.
 pub const MAX_DOCUMENT_BYTES: usize = 1 << 20;

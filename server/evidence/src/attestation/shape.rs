@@ -1,5 +1,7 @@
 //! A small language for the closed shapes of signed documents.
 
+use jiff::civil::DateTime;
+
 use super::ijson::Json;
 use crate::digest::has_digest_form;
 
@@ -111,22 +113,7 @@ fn is_time(text: &str) -> bool {
     if !pattern.eq(*b"0000-00-00T00:00:00.000000Z") {
         return false;
     }
-    let field = |start: usize, digits: usize| {
-        text[start..start + digits]
-            .parse::<u32>()
-            .unwrap_or(u32::MAX)
-    };
-    let year = field(0, 4);
-    let days = match field(5, 2) {
-        2 if year % 4 == 0 && (year % 100 != 0 || year % 400 == 0) => 29,
-        2 => 28,
-        4 | 6 | 9 | 11 => 30,
-        1..=12 => 31,
-        _ => 0,
-    };
-    year > 0
-        && (1..=days).contains(&field(8, 2))
-        && field(11, 2) < 24
-        && field(14, 2) < 60
-        && field(17, 2) < 60
+    // jiff reads a leap second as second 59, and has a year 0. CCE refuses both.
+    let time = text.trim_end_matches('Z').parse::<DateTime>();
+    time.is_ok_and(|time| time.year() > 0) && &text[17..19] != "60"
 }

@@ -144,3 +144,51 @@ fn a_lamport_receipt_needs_a_declared_and_registered_key() {
         );
     }
 }
+
+#[test]
+fn each_version_is_read_by_its_own_rules() {
+    let (first, context) = vector("receipt", CURRENT);
+    let secret = hex::decode(context["hmac_key_hex"].as_str().unwrap()).unwrap();
+    let mut second = first.clone();
+    second["schema_version"] = json!("cce.continuity-receipt.v2");
+    let payload_type = first["payload_type"].as_str().unwrap();
+    second["payload_type"] = json!(
+        payload_type
+            .replace("v0.1.0", "v0.2.0")
+            .replace(".v1.", ".v2.")
+    );
+    let unscoped = second.clone();
+    second["scope"] = json!({ "kind": "project" });
+    let answer = |receipt: &Value, member: &str, value: Value| {
+        let document = resigned(receipt.clone(), |message, signature| {
+            let mac = Hmac::<Sha256>::new_from_slice(&secret).unwrap();
+            signature["value"] =
+                hex::encode(mac.chain_update(message).finalize().into_bytes()).into();
+        });
+        let mut context = context.clone();
+        context[member] = value;
+        let answer = verify(&document, &context);
+        answer.errors.first().copied().or(answer.schema).unwrap()
+    };
+    let demand = |receipt: &Value| {
+        answer(
+            receipt,
+            "expected_schema",
+            json!("cce.continuity-receipt.v2"),
+        )
+    };
+    assert_eq!(demand(&second), "cce.continuity-receipt.v2");
+    assert_eq!([demand(&first), demand(&unscoped)], ["R_SHAPE"; 2]);
+    assert_eq!(
+        answer(&second, "expected_scope", json!({ "kind": "task" })),
+        "R_SCOPE"
+    );
+    for (pointer, value) in [
+        ("/scope/kind", json!("task")),
+        ("/payload_type", json!(payload_type)),
+    ] {
+        let mut edited = second.clone();
+        set(&mut edited, pointer, value);
+        assert_eq!(demand(&edited), "R_SHAPE");
+    }
+}

@@ -7,7 +7,8 @@ use serde::Deserialize;
 use super::ijson::{self, Json, Signable};
 use super::signature::{HmacKey, Signed};
 use super::sufficiency::{Report, summarise};
-use super::{Fault, Named, gate, require};
+use super::version::Versioned;
+use super::{EnvelopeSchema, Fault, Named, gate, require};
 use crate::policy::Profile;
 use crate::{Check, Verdict};
 
@@ -25,11 +26,24 @@ pub fn verify_envelope(document: &[u8], context: &Context) -> Verification {
         Ok(envelope) => envelope,
         Err(detail) => return Verification::unreadable("E_CJSON", detail, &[]),
     };
-    if let Err(detail) = schema::ENVELOPE.check(&envelope) {
-        return Verification::unreadable("E_SHAPE", detail, &CHECKS);
+    let version = EnvelopeSchema::of(&envelope);
+    let found = version.as_ref().ok().map(|version| version.name());
+    let shaped = version.and_then(|version| {
+        version.meets(context.expected_schema)?;
+        schema::check(&envelope, version)
+    });
+    let answer = match shaped {
+        Ok(()) => run_checks(&envelope, context),
+        Err(detail) => Verification::unreadable("E_SHAPE", detail, &CHECKS),
+    };
+    Verification {
+        schema: found,
+        ..answer
     }
+}
 
-    let signable = Signable::of(&envelope, "proof_digest");
+fn run_checks(envelope: &Json, context: &Context) -> Verification {
+    let signable = Signable::of(envelope, "proof_digest");
     let intact = signable.digest() == envelope["proof_digest"].text();
     let digest = require(
         intact,
@@ -52,8 +66,8 @@ pub fn verify_envelope(document: &[u8], context: &Context) -> Verification {
         Some(digest),
         signature,
         authenticity,
-        Some(check_sufficiency(&envelope)),
-        check_scope(&envelope, context),
+        Some(check_sufficiency(envelope)),
+        check_scope(envelope, context),
     ];
     Verification::of(outcomes, envelope["status"].text())
 }
@@ -67,6 +81,8 @@ pub struct Context {
     pub hmac_key: Option<HmacKey>,
     /// The fingerprints of trusted Lamport keys.
     pub registry: Vec<String>,
+    /// Any other version is `E_SHAPE`, as it is to a verifier that reads only this one.
+    pub expected_schema: Option<EnvelopeSchema>,
     pub expected_project: Option<String>,
     pub expected_tenant: Option<String>,
     pub expected_task: Option<String>,
@@ -82,6 +98,8 @@ pub struct Context {
 #[non_exhaustive]
 pub struct Verification {
     pub verdict: Verdict,
+    /// The `schema_version` found, if it is one that we read.
+    pub schema: Option<&'static str>,
     /// `C1_digest` to `C5_scope`, or none if the text is not I-JSON.
     pub checks: Vec<(&'static str, Check)>,
     /// One code, such as `E_DIGEST`, for each check that failed.
@@ -96,6 +114,7 @@ impl Verification {
     fn unreadable(code: &'static str, detail: String, failed: &[&'static str]) -> Self {
         Self {
             verdict: Verdict::Invalid,
+            schema: None,
             checks: failed.iter().map(|name| (*name, Check::Fail)).collect(),
             errors: vec![code],
             details: vec![detail],
@@ -124,6 +143,7 @@ impl Verification {
         let (errors, details) = faults.map(|fault| (fault.code, fault.detail)).unzip();
         Self {
             verdict,
+            schema: None,
             checks: CHECKS.into_iter().zip(checks).collect(),
             errors,
             details,

@@ -1,5 +1,8 @@
-//! The shape of a `cce.proof.v1` envelope.
+//! The shape of an envelope.
 
+use std::collections::BTreeSet;
+
+use crate::attestation::EnvelopeSchema;
 use crate::attestation::ijson::Json;
 use crate::attestation::shape::Shape::{self, Closed, Leaf, List, Nullable, OneOf};
 use crate::attestation::shape::{
@@ -7,11 +10,47 @@ use crate::attestation::shape::{
 };
 use crate::digest::is_lower_hex;
 
-pub const VERSION: &str = "cce.proof.v1";
+/// In version 2, the name of a task's input is this and the task's id.
+pub const OBLIGATIONS: &str = "continuity:obligations:";
 
-pub const ENVELOPE: Shape = Closed(
+pub fn check(envelope: &Json, schema: EnvelopeSchema) -> Result<(), String> {
+    ENVELOPE.check(envelope)?;
+    match schema {
+        EnvelopeSchema::V1 => Ok(()),
+        EnvelopeSchema::V2 => check_obligations(envelope),
+    }
+}
+
+/// Each task has exactly one obligation input, and each such input has a task.
+fn check_obligations(envelope: &Json) -> Result<(), String> {
+    let mut unmatched = BTreeSet::new();
+    for task in envelope["continuity_links"]["task_ids"].texts() {
+        if !unmatched.insert(task) {
+            return Err(format!("$.continuity_links.task_ids repeats {task:?}"));
+        }
+    }
+    for (index, input) in envelope["inputs"].items().iter().enumerate() {
+        let Some(task) = input["name"].text().strip_prefix(OBLIGATIONS) else {
+            continue;
+        };
+        if input["kind"].text() != "continuity" {
+            return Err(format!("$.inputs[{index}].kind is not continuity"));
+        }
+        if !unmatched.remove(task) {
+            return Err(format!(
+                "$.inputs[{index}] is not the one obligation input of a task in `task_ids`"
+            ));
+        }
+    }
+    match unmatched.first() {
+        Some(task) => Err(format!("$.inputs lacks {OBLIGATIONS}{task}")),
+        None => Ok(()),
+    }
+}
+
+const ENVELOPE: Shape = Closed(
     &[
-        ("schema_version", OneOf(&[VERSION])),
+        ("schema_version", STRING),
         ("proof_id", PROOF_ID),
         ("created_at", TIME),
         ("tenant_id", ID),

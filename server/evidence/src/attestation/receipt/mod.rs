@@ -4,11 +4,12 @@ mod decision;
 mod schema;
 
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::ijson::{self, Json, Signable, canonical_value};
 use super::signature::{HMAC, HmacKey, LAMPORT, Signed};
-use super::{Fault, require};
+use super::version::Versioned;
+use super::{Fault, ReceiptSchema, require};
 use crate::Verdict;
 
 /// The members of `basis` that are compared with the live state, sorted, and then `decision`.
@@ -30,6 +31,7 @@ const EMPTY_CHAIN_TIP: &str =
 pub fn verify_receipt(document: &[u8], context: &ReceiptContext) -> ReceiptVerification {
     let mut run = Run {
         context,
+        schema: None,
         skipped: Vec::new(),
     };
     let outcome = run.steps(document);
@@ -47,6 +49,7 @@ pub fn verify_receipt(document: &[u8], context: &ReceiptContext) -> ReceiptVerif
         .unzip();
     ReceiptVerification {
         verdict,
+        schema: run.schema,
         errors,
         details,
         changed,
@@ -65,6 +68,10 @@ pub struct ReceiptContext {
     pub hmac_key: Option<HmacKey>,
     /// The fingerprints of trusted Lamport keys.
     pub registry: Option<Vec<String>>,
+    /// Any other version is `R_SHAPE`.
+    pub expected_schema: Option<ReceiptSchema>,
+    /// Receipts speak only of `{"kind": "project"}`, so any other is `R_SCOPE`.
+    pub expected_scope: Option<Value>,
     pub expected_tenant: Option<String>,
     pub expected_project: Option<String>,
     pub chains: Option<Chains>,
@@ -84,6 +91,8 @@ pub struct Chains {
 #[non_exhaustive]
 pub struct ReceiptVerification {
     pub verdict: Verdict,
+    /// The `schema_version` found, if it is one that we read.
+    pub schema: Option<&'static str>,
     /// The code, such as `R_DIGEST`, of the step that failed.
     pub errors: Vec<&'static str>,
     /// One sentence for each error.
@@ -96,14 +105,25 @@ pub struct ReceiptVerification {
 
 struct Run<'a> {
     context: &'a ReceiptContext,
+    schema: Option<&'static str>,
     skipped: Vec<&'static str>,
 }
 
 impl Run<'_> {
     /// What has changed since the receipt was issued.
     fn steps(&mut self, document: &[u8]) -> Result<Vec<&'static str>, Fault> {
-        let receipt = ijson::parse(document)
-            .and_then(|receipt| schema::RECEIPT.check(&receipt).map(|()| receipt));
+        let scope = self.context.expected_scope.as_ref();
+        require(
+            scope.is_none_or(|scope| *scope == json!({ "kind": "project" })),
+            "R_SCOPE",
+            "a receipt speaks of a whole project, and another scope is expected",
+        )?;
+        let receipt = ijson::parse(document).and_then(|receipt| {
+            let version = ReceiptSchema::of(&receipt)?;
+            self.schema = Some(version.name());
+            version.meets(self.context.expected_schema)?;
+            schema::check(&receipt, version).map(|()| receipt)
+        });
         let receipt = receipt.map_err(|detail| Fault::new("R_SHAPE", detail))?;
         let signable = Signable::of(&receipt, "receipt_digest");
         let intact = signable.digest() == receipt["receipt_digest"].text();

@@ -1,15 +1,36 @@
-//! The shape of a `cce.continuity-receipt.v1` receipt.
+//! The shape of a receipt.
 
+use crate::attestation::ReceiptSchema;
+use crate::attestation::ijson::Json;
 use crate::attestation::shape::Shape::{self, Closed, Leaf, List, Nullable, OneOf};
 use crate::attestation::shape::{ANY, ARRAY, BOOL, DIGEST, ID, SIGNATURE, STRING, STRINGS, TIME};
+use crate::attestation::version::Versioned;
 
-/// A name, which is never fetched.
-const PAYLOAD_TYPE: &str = "https://raw.githubusercontent.com/thequantumfalcon/causal-continuity-engine/v0.1.0/schemas/cce.continuity-receipt.v1.json";
+pub fn check(receipt: &Json, schema: ReceiptSchema) -> Result<(), String> {
+    RECEIPT.check(receipt)?;
+    let (release, has_scope) = match schema {
+        ReceiptSchema::V1 => ("v0.1.0", false),
+        ReceiptSchema::V2 => ("v0.2.0", true),
+    };
+    // A name, which is never fetched.
+    let payload_type = format!(
+        "https://raw.githubusercontent.com/thequantumfalcon/causal-continuity-engine/{release}/schemas/{}.json",
+        schema.name()
+    );
+    if receipt["payload_type"].text() != payload_type {
+        return Err(format!("$.payload_type is not {payload_type}"));
+    }
+    match (has_scope, receipt.get("scope")) {
+        (true, None) => Err("$ lacks the member \"scope\"".into()),
+        (false, Some(_)) => Err("$ has the unknown member \"scope\"".into()),
+        _ => Ok(()),
+    }
+}
 
-pub const RECEIPT: Shape = Closed(
+const RECEIPT: Shape = Closed(
     &[
-        ("schema_version", OneOf(&["cce.continuity-receipt.v1"])),
-        ("payload_type", OneOf(&[PAYLOAD_TYPE])),
+        ("schema_version", STRING),
+        ("payload_type", STRING),
         ("receipt_id", RECEIPT_ID),
         ("generated_at", TIME),
         ("audience", OneOf(&["operator"])),
@@ -25,7 +46,7 @@ pub const RECEIPT: Shape = Closed(
         ("receipt_digest", DIGEST),
         ("signature", SIGNATURE),
     ],
-    &[],
+    &[("scope", Closed(&[("kind", OneOf(&["project"]))], &[]))],
 );
 
 const RECEIPT_ID: Shape = Leaf("a string that starts with `prf_`", |value| {
