@@ -10,7 +10,7 @@ use super::verifying::vectors;
 use super::{parse, signing};
 
 /// For each version.
-const MUTATIONS: usize = 1000;
+const MUTATIONS: usize = 2000;
 /// The reference takes at most 128 paths.
 const FILES_A_RUN: usize = 125;
 

@@ -91,7 +91,7 @@ fn it_stops_a_weakened_contract_until_a_label_accepts_it() {
     sandbox.client(&["baseline"]).exits(0);
     step(&sandbox, "Write the reports", "[]").exits(0);
     assert_eq!(open(), 0);
-    std::fs::remove_file(sandbox.path("assurance-baseline.json")).unwrap();
+    std::fs::remove_file(sandbox.path("app.assurance-baseline.json")).unwrap();
 
     commit("true", "a");
     step(&sandbox, "Check", "[]").exits(0);

@@ -18,6 +18,7 @@ pub struct Signer {
     pub project: String,
     pub key_id: String,
     pub key: Key,
+    pub schema: EnvelopeSchema,
     least_profile: Profile,
     /// The key's file or folder, free of symbolic links.
     pub secret: PathBuf,
