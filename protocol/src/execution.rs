@@ -49,7 +49,10 @@ pub struct RunOutcome {
     /// The limit that the run exceeded.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub capacity: Option<Capacity>,
-    /// With `failure`: what failed, and the calls that led there.
+    /// With `capacity` `steps`: a loop was seen to repeat itself, so no budget would do.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub diverges: bool,
+    /// What failed, ran too deep or never ends, and the calls that led there.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub diagnostic: Option<Diagnostic>,
     /// With `value`: what the program wrote, if anything.
@@ -61,7 +64,15 @@ pub struct RunOutcome {
 
 tokens! {
     #[non_exhaustive]
-    Capacity { Depth = "depth", Steps = "steps" }
+    Capacity {
+        Depth = "depth",
+        Steps = "steps",
+        Bytes = "bytes",
+        Text = "text",
+        List = "list",
+        Output = "output",
+        Nesting = "nesting"
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -84,11 +84,14 @@ fn show(outcome: &RunOutcome) -> anyhow::Result<()> {
             failure.domain, failure.code
         ));
     }
-    if let Some(capacity) = outcome.capacity {
-        let limit = if capacity == Capacity::Depth {
-            "call depth"
-        } else {
-            capacity.as_str()
+    if let Some(capacity) = outcome.capacity.filter(|_| !outcome.diverges) {
+        let limit = match capacity {
+            Capacity::Depth => "call depth",
+            Capacity::Bytes => "the size of a `Bytes`",
+            Capacity::Text => "the size of a string",
+            Capacity::List => "the length of a list",
+            Capacity::Nesting => "nested expressions",
+            other => other.as_str(),
         };
         output::tell(format_args!(
             "{BAD}stopped{BAD:#} at the interpreter's limit on {limit}"

@@ -242,6 +242,8 @@ impl Compiled {
                 .iter()
                 .map(|missing| missing.name.clone())
                 .collect(),
+            profile: (inputs.project.as_ref()).and_then(|project| project.manifest.profile.clone()),
+            dependency_files: sources.len() - inputs.own_modules(),
         };
         let compilation = match earlier {
             Some(earlier) => {

@@ -29,6 +29,8 @@ pub const ASSUMPTION_EXPIRED: &str = "SPX-Z709";
 pub const INVARIANT_REJECTED: &str = "SPX-Z710";
 pub const BASELINE_STALE: &str = "SPX-Z711";
 pub const NO_SOLVER: &str = "SPX-Z712";
+pub const NEVER_ENDS: &str = "SPX-Z730";
+pub const TOO_DEEP: &str = "SPX-Z731";
 pub const NO_ARTIFACT: &str = "SPX-Z720";
 pub const CANNOT_RUN: &str = "SPX-Z721";
 

@@ -1,11 +1,12 @@
 //! `run` and `compile`.
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use semaprax_lang::hir::FuncId;
-use semaprax_lang::interp::{self, Host, Machine, Stop};
+use semaprax_lang::hir::{ExprId, ExprKind, FuncId, LocalId, LoopHead};
+use semaprax_lang::interp::{self, Host, Machine, Resource, Stop};
 use semaprax_lang::value::{self, Value};
 use semaprax_protocol::{
-    Capacity, CompileParams, Diagnostic, Error, RunOutcome, RunParams, Severity, WasmModule,
+    Capacity, CompileParams, Diagnostic, Error, Related, RunOutcome, RunParams, Severity,
+    WasmModule,
 };
 use semaprax_prover::Site;
 
@@ -16,7 +17,7 @@ use crate::{Analysis, Context, Engine, codes};
 const RUN_STEPS: u64 = 250_000_000;
 
 impl Engine {
-    pub fn run(&self, _context: &Context, params: RunParams) -> Result<RunOutcome, Error> {
+    pub fn run(&self, context: &Context, params: RunParams) -> Result<RunOutcome, Error> {
         let (name, args) = match &params.call {
             None => (params.function.as_deref(), params.args),
             Some(call) if params.function.is_none() && params.args.is_empty() => {
@@ -41,7 +42,9 @@ impl Engine {
         let id = analysis.runnable(name)?;
         let values = analysis.arguments(id, &args)?;
 
+        let is_cancelled = || context.cancel.is_cancelled();
         let mut machine = Machine::new(analysis.program(), RUN_STEPS);
+        machine.is_cancelled = Some(&is_cancelled);
         machine.host = Some(Host {
             args: params.argv,
             stdin,
@@ -61,16 +64,38 @@ impl Engine {
                 (outcome.stdout_base64, outcome.stderr_base64) =
                     (encoded(host.stdout), encoded(host.stderr));
             }
-            Err(Stop::Failure(failure)) => {
+            Err(Stop::Failure(failure) | Stop::World(failure)) => {
                 outcome.failure = Some(wording::failure(failure.cause));
                 outcome.diagnostic = Some(analysis.failed_run(id, &args, &failure));
             }
-            Err(Stop::Depth) => outcome.capacity = Some(Capacity::Depth),
+            Err(Stop::TooDeep { function, trace }) => {
+                outcome.capacity = Some(Capacity::Depth);
+                let (call, callee) = (analysis.call(id, &args), &analysis.function(function).name);
+                let message = format!(
+                    "`{call}` runs too deep: this call of `{callee}` would pass {} frames",
+                    interp::MAX_FRAMES
+                );
+                let innermost = &trace[trace.len().saturating_sub(1)..];
+                outcome.diagnostic = analysis.at_end_of(innermost, codes::TOO_DEEP, message);
+            }
+            Err(Stop::Diverges { trace, values }) => {
+                (outcome.capacity, outcome.diverges) = (Some(Capacity::Steps), true);
+                outcome.diagnostic = analysis.endless_run(id, &args, &trace, &values);
+            }
+            Err(Stop::Capacity(resource)) => {
+                outcome.capacity = Some(match resource {
+                    Resource::Bytes => Capacity::Bytes,
+                    Resource::Text => Capacity::Text,
+                    Resource::List => Capacity::List,
+                    Resource::Output => Capacity::Output,
+                    Resource::Nesting => Capacity::Nesting,
+                })
+            }
+            Err(Stop::Cancelled) => return Err(Error::cancelled()),
             Err(Stop::Steps) => outcome.capacity = Some(Capacity::Steps),
             Err(Stop::Io) => {
-                return Err(cannot_run(
-                    "the program needs input that the interpreter cannot give it".to_owned(),
-                ));
+                let what = machine.unanswered().unwrap_or("it needs more");
+                return Err(cannot_run(format!("the program lacks input: {what}")));
             }
             Err(Stop::Unsupported(entered)) => {
                 let function = analysis.function(entered);
@@ -134,6 +159,59 @@ impl Analysis {
         let mut diagnostic = Diagnostic::new(codes::CAN_FAIL, Severity::Error, message, location);
         diagnostic.related = chain;
         diagnostic
+    }
+
+    fn endless_run(
+        &self,
+        id: FuncId,
+        args: &[String],
+        trace: &[(FuncId, ExprId)],
+        values: &[(LocalId, Value)],
+    ) -> Option<Diagnostic> {
+        const LONGEST_VALUE: usize = 60;
+        let function = self.function(trace.last()?.0);
+        let values = values.iter().map(|(local, value)| {
+            let local = function.local(*local);
+            let text = value::render(self.program(), local.ty, value);
+            let cut = if text.chars().count() > LONGEST_VALUE {
+                "…"
+            } else {
+                ""
+            };
+            format!("`{} = {text:.LONGEST_VALUE$}{cut}`", local.name)
+        });
+        let why = match values.collect::<Vec<_>>().join(", ") {
+            none if none.is_empty() => "nothing makes this loop stop".to_owned(),
+            values => format!("this loop keeps coming back to {values}"),
+        };
+        let message = format!("`{}` never ends: {why}", self.call(id, args));
+        self.at_end_of(trace, codes::NEVER_ENDS, message)
+    }
+
+    /// Sits on the first line of the last step, with the calls that lead there.
+    fn at_end_of(
+        &self,
+        trace: &[(FuncId, ExprId)],
+        code: &str,
+        message: String,
+    ) -> Option<Diagnostic> {
+        let place = |&(function, expr): &(FuncId, ExprId)| {
+            let function = self.function(function);
+            let mut span = function.expr(expr).span;
+            if let ExprKind::Loop(the_loop) = &function.expr(expr).kind
+                && let LoopHead::While(condition) = the_loop.head
+            {
+                span = span.to(function.expr(condition).span);
+            }
+            self.location(function.module, span)
+        };
+        let mut diagnostic = Diagnostic::new(code, Severity::Error, message, place(trace.last()?));
+        let calls = trace.windows(2).map(|pair| Related {
+            message: format!("calls `{}`", self.function(pair[1].0).name),
+            location: place(&pair[0]),
+        });
+        diagnostic.related = calls.collect();
+        Some(diagnostic)
     }
 
     /// By id, else by name: first in the file that the request named, then in the whole project.

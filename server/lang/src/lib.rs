@@ -45,6 +45,11 @@ pub struct Options {
     pub standalone: bool,
     /// Dependencies whose sources were not found. Importing from one gives a gap and no error.
     pub missing_packages: Vec<String>,
+    /// The project's profile. Only one bears on meaning: it allows more output.
+    pub profile: Option<String>,
+    /// How many of the last files belong to dependencies. A name that is unknown there may be newer
+    /// than we are, so it gives a gap and no error.
+    pub dependency_files: usize,
 }
 
 #[derive(Debug)]

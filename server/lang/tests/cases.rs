@@ -82,6 +82,7 @@ fn check(text: &str) -> (Findings, Compilation) {
         &Options {
             standalone: files.len() == 1,
             missing_packages: vec!["std.absent".to_owned()],
+            ..Options::default()
         },
     );
 

@@ -231,6 +231,7 @@ pub(crate) fn direct_callees(program: &Program, caller: FuncId) -> Vec<FuncId> {
             .for_each(|local| builds(local.ty));
         for expr in &function.exprs {
             match expr.kind {
+                _ if expr.in_hint => {}
                 ExprKind::Call(callee, _) => callees.push(declaration(program, callee)),
                 ExprKind::Construct { .. } | ExprKind::With(..) => builds(expr.ty),
                 _ => {}

@@ -70,7 +70,15 @@ impl<'p> Judge<'p> {
                 reason: Reason::Vacuous,
                 ..
             } => self.never("vacuous", |seen| {
-                !matches!(seen, Observation::Stopped(Stop::Steps | Stop::Depth))
+                !matches!(
+                    seen,
+                    Observation::Stopped(
+                        Stop::Steps
+                            | Stop::Diverges { .. }
+                            | Stop::TooDeep { .. }
+                            | Stop::Capacity(_)
+                    )
+                )
             }),
             Verdict::Inconclusive { .. } => Ok(()),
         }

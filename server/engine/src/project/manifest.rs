@@ -23,12 +23,13 @@ pub struct Manifest {
     /// What the spans refer to: the file, with its package names quoted.
     parsed: String,
     pub version: Option<String>,
+    pub profile: Option<String>,
     pub entry: Text,
     /// Sorted, with no repeats.
     pub sources: Vec<Text>,
     pub law_sources: Vec<Text>,
     pub tests: Vec<Text>,
-    /// The ids of the web exports, and of the command's function.
+    /// The ids of the exports, and of the command's function.
     pub exports: Vec<Text>,
     /// The range of versions that is wanted of each package.
     pub dependencies: BTreeMap<String, Text>,
@@ -64,11 +65,18 @@ impl Manifest {
             file,
             parsed,
             version: tables.package.version,
+            profile: tables.package.profile,
             entry,
             sources,
             law_sources,
             tests,
-            exports: tables.exports.web.into_iter().chain(command).collect(),
+            exports: tables
+                .exports
+                .web
+                .into_iter()
+                .chain(tables.exports.rust_async)
+                .chain(command)
+                .collect(),
             dependencies: tables.dependencies,
         };
         if manifest.sources.is_empty() {
@@ -184,8 +192,7 @@ struct Package {
     version: Option<String>,
     #[serde(rename = "name")]
     _name: IgnoredAny,
-    #[serde(rename = "profile")]
-    _profile: IgnoredAny,
+    profile: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -203,6 +210,7 @@ struct Modules {
 #[serde(default, deny_unknown_fields)]
 struct Exports {
     web: Vec<Text>,
+    rust_async: Vec<Text>,
 }
 
 #[derive(Deserialize)]
@@ -228,8 +236,7 @@ struct Flat {
     tests: Vec<Text>,
     #[serde(default, rename = "name")]
     _name: IgnoredAny,
-    #[serde(default, rename = "profile")]
-    _profile: IgnoredAny,
+    profile: Option<String>,
     #[serde(default, rename = "input")]
     _input: IgnoredAny,
     #[serde(default, rename = "capabilities")]
@@ -241,6 +248,7 @@ impl From<Flat> for Tables {
         Self {
             package: Package {
                 version: flat.version,
+                profile: flat.profile,
                 ..Package::default()
             },
             modules: Modules {
@@ -251,6 +259,7 @@ impl From<Flat> for Tables {
             },
             exports: Exports {
                 web: flat.web_exports,
+                rust_async: Vec::new(),
             },
             command: flat.command.map(|function| Command {
                 function,

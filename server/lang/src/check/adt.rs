@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 use super::cycles::dependency_order;
 use super::report::Lack;
 use super::types::TypeEnv;
-use super::{Checker, TypeId, fingerprint};
-use crate::hir::{self, Adt, AdtId, AdtKind, ModuleId, Span, Ty};
+use super::{Checker, TypeId, fingerprint, prelude};
+use crate::hir::{self, Adt, AdtId, AdtKind, ModuleId, Native, Scalar, Span, Ty};
 use crate::syntax::MAX_NESTING;
 use crate::syntax::ast::{self, Name, TypeKind};
 
@@ -88,9 +88,12 @@ impl<'a> Checker<'a> {
                     .iter()
                     .take(MAX_TYPE_ARG_NAMES as usize)
                     .all(|param| param.text != name.text)
-                && let Some(Ok(found)) = self.find_type(name.text)
             {
-                contained.push(found.0);
+                contained.extend(
+                    self.find_type(name.text)
+                        .and_then(Result::ok)
+                        .map(|it| it.0),
+                );
                 pending.extend(args);
             }
         }
@@ -106,6 +109,16 @@ impl<'a> Checker<'a> {
             return Ty::Adt(known);
         }
         let decl = self.types[declared.0].decl;
+        if let (prelude::MAP | prelude::SET, [key, ..]) = (declared, key.1.as_slice())
+            && !matches!(
+                key,
+                Ty::Scalar(Scalar::Int(_) | Scalar::Bool | Scalar::Char) | Ty::String | Ty::Opaque
+            )
+        {
+            let message = format!("`{}` cannot be a key", self.program.type_name(*key));
+            self.error("SPX-T274", span, message, "use `string`, `i64` or `bool`");
+            return Ty::Opaque;
+        }
         if !key.1.is_empty() && !self.admits_instance(&key.1, decl.span, span) {
             return Ty::Opaque;
         }
@@ -115,7 +128,7 @@ impl<'a> Checker<'a> {
         });
         self.adt_depth -= 1;
         facts.lack = gap.map(Lack::from);
-        facts.digest = fingerprint::of_adt(&adt, &self.adts);
+        facts.digest = fingerprint::of_adt(&self.program, &adt, &self.adts);
         self.memo.note_instance(&facts.digest);
         let id = AdtId(self.adts.len() as u32);
         self.program.adts.push(adt);
@@ -127,18 +140,25 @@ impl<'a> Checker<'a> {
     /// Whether the declaration at `declared` may be expanded once more, with these arguments.
     pub(super) fn admits_instance(&mut self, args: &[Ty], declared: Span, used: Span) -> bool {
         const BYTES_PER_SOURCE_BYTE: usize = 32;
-        if self.names_in(args) > MAX_TYPE_ARG_NAMES || self.adt_depth > MAX_NESTING {
-            self.unsupported("very deeply nested generic types", used);
-            return false;
-        }
-        !args.contains(&Ty::Opaque)
+        self.admits_nesting(args, used)
+            && !args.contains(&Ty::Opaque)
             && self.expand(declared.range().len() * BYTES_PER_SOURCE_BYTE, used)
     }
 
+    pub(super) fn admits_nesting(&mut self, args: &[Ty], used: Span) -> bool {
+        let fits = self.names_in(args) <= MAX_TYPE_ARG_NAMES && self.adt_depth <= MAX_NESTING;
+        if !fits {
+            self.unsupported("very deeply nested generic types", used);
+        }
+        fits
+    }
+
     fn names_in(&self, args: &[Ty]) -> u32 {
-        args.iter()
-            .map(|&arg| self.facts(arg).map_or(1, |facts| facts.names))
-            .sum()
+        let names = |&arg: &Ty| match arg {
+            Ty::Vec(item) => 1 + self.names_in(&[self.program.ty(item)]),
+            _ => self.facts(arg).map_or(1, |facts| facts.names),
+        };
+        args.iter().map(names).sum()
     }
 
     pub(super) fn facts(&self, ty: Ty) -> Option<&AdtFacts<'a>> {
@@ -174,7 +194,7 @@ impl<'a> Checker<'a> {
                 .zip(0..)
                 .collect(),
             fields: FxHashMap::default(),
-            owned: decl.kind == AdtKind::Resource,
+            owned: decl.kind == AdtKind::Resource || declared == prelude::BOX,
             has_payload: false,
             drop_effects: self.finalizer_effects(decl),
             lack: None,
@@ -197,6 +217,9 @@ impl<'a> Checker<'a> {
                 .parent
                 .map_or(0, |parent| self.adts[parent.index()].depth + 1),
         );
+        let native = prelude::native(declared);
+        // A list is immutable, so it is shared rather than moved.
+        facts.owned &= native != Some(Native::List);
         facts.drop_effects.sort_unstable();
         facts.drop_effects.dedup();
         let adt = Adt {
@@ -205,6 +228,7 @@ impl<'a> Checker<'a> {
             module: Some(self.module).filter(|&module| module != self.prelude()),
             type_args: args.to_vec(),
             kind: decl.kind,
+            native,
             cases,
             invariant: self.types[declared.0].invariant,
             has_finalizer: decl.drops.iter().any(|drop| drop.import.is_some()),
@@ -290,7 +314,7 @@ impl<'a> Checker<'a> {
     }
 
     fn absorb(&self, facts: &mut AdtFacts<'a>, field: Ty) {
-        let inner = self.facts(field);
+        let inner = self.facts(self.innermost(field));
         facts.has_payload = true;
         facts.owned |= self.is_owned(field);
         facts.parts = facts

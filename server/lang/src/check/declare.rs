@@ -5,8 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::item::{Item, Origin};
 use super::report::Lack;
 use super::{Checker, DeclaredType, Identified, TypeId};
-use crate::hir::{self, AdtKind, FuncId, Span};
-use crate::syntax::ast;
+use crate::hir::{self, AdtKind, FuncId};
+use crate::syntax::ast::{self, Annotation, AnnotationKind};
 
 impl<'a> Checker<'a> {
     pub(super) fn declare(&mut self) {
@@ -273,7 +273,7 @@ impl<'a> Checker<'a> {
 
     /// A hint inside a function, or just above one, is that function's to judge.
     fn check_hint_places(&mut self, file: &'a ast::File<'a>) {
-        for hint in &file.hints {
+        for hint in &file.annotations {
             let following = file
                 .functions
                 .partition_point(|function| function.span.start <= hint.before);
@@ -281,18 +281,31 @@ impl<'a> Checker<'a> {
                 .last()
                 .is_none_or(|function| function.span.end <= hint.before)
             {
-                self.stray_hint(hint.span);
+                self.stray_hint(hint);
             }
         }
     }
 
-    pub(super) fn stray_hint(&mut self, span: Span) {
-        let help = "put `//@ invariant` on the line above a loop, or `//@ loop N invariant` above a function with at least N loops";
-        self.warn(
-            "SPX-A102",
-            span,
-            "this `//@` line is ignored: it belongs to no loop",
-            help,
-        );
+    pub(super) fn stray_hint(&mut self, line: &Annotation<'a>) {
+        let (fault, help) = match line.kind {
+            AnnotationKind::Invariant(_) => (
+                "belongs to no loop",
+                "put `//@ invariant` on the line above a loop, or `//@ loop N invariant` above a function with at least N loops",
+            ),
+            AnnotationKind::Decreases(_) => (
+                "belongs to no loop or function",
+                "put `//@ decreases` on the line above a loop or a function, or `//@ loop N decreases` above a function with at least N loops",
+            ),
+            AnnotationKind::Assert(_) => (
+                "is not between statements",
+                "put `//@ assert` in a function's body, above a statement or above the value that ends a block",
+            ),
+            AnnotationKind::Effort(_) => (
+                "belongs to no function",
+                "put `//@ effort` on the line above a function",
+            ),
+        };
+        let message = format!("this `//@` line is ignored: it {fault}");
+        self.warn("SPX-A102", line.span, message, help);
     }
 }

@@ -4,8 +4,8 @@ use sha2::{Digest, Sha256};
 
 use super::adt::AdtFacts;
 use crate::hir::{
-    Adt, ExprId, ExprKind, Function, FunctionKind, Literal, Loop, LoopHead, Pattern, Program,
-    Scalar, Stmt, Ty,
+    Adt, Builtin, ExprId, ExprKind, Function, FunctionKind, Hint, Literal, Loop, LoopHead, Pattern,
+    Program, Scalar, Stmt, Ty,
 };
 
 pub(super) fn fill(program: &mut Program, adts: &[AdtFacts<'_>]) {
@@ -17,22 +17,25 @@ pub(super) fn fill(program: &mut Program, adts: &[AdtFacts<'_>]) {
         }
         let mut writer = Writer {
             bytes: &mut bytes,
+            program,
             adts,
         };
-        writer.function(program, &program.functions[index]);
+        writer.function(&program.functions[index]);
         program.functions[index].fingerprint = Sha256::digest(&bytes).into();
         bytes.clear();
     }
 }
 
 /// An invariant's symbol is its record's id, so it is enough to say whether there is one.
-pub(super) fn of_adt(adt: &Adt, adts: &[AdtFacts<'_>]) -> [u8; 32] {
+pub(super) fn of_adt(program: &Program, adt: &Adt, adts: &[AdtFacts<'_>]) -> [u8; 32] {
     let mut bytes = Vec::new();
     let mut writer = Writer {
         bytes: &mut bytes,
+        program,
         adts,
     };
     writer
+        .tag(adt.native.map_or(0, |native| native as u8 + 1))
         .text(&adt.id)
         .text(&adt.name)
         .tag(adt.kind as u8)
@@ -46,14 +49,27 @@ pub(super) fn of_adt(adt: &Adt, adts: &[AdtFacts<'_>]) -> [u8; 32] {
     Sha256::digest(bytes).into()
 }
 
+pub(super) fn of_type(program: &Program, ty: Ty, adts: &[AdtFacts<'_>]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    Writer {
+        bytes: &mut bytes,
+        program,
+        adts,
+    }
+    .ty(ty);
+    bytes
+}
+
 /// Every part is tagged or counted, so different values never give the same bytes.
 struct Writer<'w, 'a> {
     bytes: &'w mut Vec<u8>,
+    program: &'w Program,
     adts: &'w [AdtFacts<'a>],
 }
 
 impl Writer<'_, '_> {
-    fn function(&mut self, program: &Program, function: &Function) {
+    fn function(&mut self, function: &Function) {
+        let program = self.program;
         self.text(&function.id)
             .text(&function.symbol)
             .text(&function.name);
@@ -66,6 +82,7 @@ impl Writer<'_, '_> {
             FunctionKind::Invariant(adt) => self.tag(3).ty(Ty::Adt(adt)),
             FunctionKind::Law => self.tag(4),
             FunctionKind::Import => self.tag(5),
+            FunctionKind::Closure => self.tag(6),
         };
         self.number(function.param_count as u32)
             .number(function.result.0)
@@ -79,6 +96,7 @@ impl Writer<'_, '_> {
         self.list(&function.effects, |writer, effect| writer.text(effect));
         self.list(&function.requires, |writer, clause| writer.id(clause.expr));
         self.list(&function.ensures, |writer, clause| writer.id(clause.expr));
+        self.ids(&function.decreases).number(function.effort);
         self.id(function.body).tag(function.needs_cleanup.into());
         self.list(function.gap.as_slice(), |writer, gap| {
             writer.tag(gap.kind as u8).text(&gap.what)
@@ -89,12 +107,13 @@ impl Writer<'_, '_> {
         self.list(&function.exprs, |writer, expr| {
             writer
                 .ty(expr.ty)
-                .tag(expr.is_move.into())
-                .expr(program, &expr.kind)
+                .tag(u8::from(expr.is_move) + 2 * u8::from(expr.in_hint))
+                .expr(&expr.kind)
         });
     }
 
-    fn expr(&mut self, program: &Program, kind: &ExprKind) -> &mut Self {
+    fn expr(&mut self, kind: &ExprKind) -> &mut Self {
+        let program = self.program;
         match kind {
             ExprKind::Literal(literal) => self.tag(0).literal(literal),
             ExprKind::Local(local) => self.tag(1).number(local.0),
@@ -104,7 +123,14 @@ impl Writer<'_, '_> {
                 .tag(4)
                 .text(&program.function(*callee).symbol)
                 .ids(args),
-            ExprKind::Builtin(builtin, args) => self.tag(5).text(builtin.name()).ids(args),
+            ExprKind::Builtin(builtin, args) => {
+                use Builtin::{StderrAppend, StderrWrite, StdoutAppend, StdoutWrite};
+                self.tag(5).text(builtin.name());
+                if let StdoutWrite | StdoutAppend | StderrWrite | StderrAppend = builtin {
+                    self.number(program.max_output as u32);
+                }
+                self.ids(args)
+            }
             ExprKind::Construct { case, fields } => self.tag(6).number(*case).fields(fields),
             ExprKind::With(base, fields) => self.tag(7).id(*base).fields(fields),
             ExprKind::Field(base, field) => self.tag(8).id(*base).number(*field),
@@ -131,6 +157,28 @@ impl Writer<'_, '_> {
             ExprKind::Break => self.tag(16),
             ExprKind::Continue => self.tag(17),
             ExprKind::Missing => self.tag(18),
+            ExprKind::Hint(hint) => self.tag(19).hint(*hint),
+        }
+    }
+
+    fn hint(&mut self, hint: Hint) -> &mut Self {
+        match hint {
+            Hint::Implies(premise, conclusion) => self.tag(0).id(premise).id(conclusion),
+            Hint::Quantified {
+                universal,
+                index,
+                low,
+                high,
+                body,
+            } => self
+                .tag(1)
+                .tag(universal.into())
+                .number(index.0)
+                .ids(&[low, high, body]),
+            Hint::AtEntry(value) => self.tag(2).id(value),
+            Hint::LoopIndex => self.tag(3),
+            Hint::Item(sequence, index) => self.tag(4).id(sequence).id(index),
+            Hint::CaseIndex(value) => self.tag(5).id(value),
         }
     }
 
@@ -140,6 +188,7 @@ impl Writer<'_, '_> {
             Stmt::Assign(local, _) => self.tag(1).number(local.0),
             Stmt::AssignField { local, field, .. } => self.tag(2).number(local.0).number(field),
             Stmt::Expr(_) => self.tag(3),
+            Stmt::Assert(_) => self.tag(4),
         };
         self.id(stmt.value())
     }
@@ -147,11 +196,20 @@ impl Writer<'_, '_> {
     fn the_loop(&mut self, the_loop: &Loop) -> &mut Self {
         match the_loop.head {
             LoopHead::While(condition) => self.tag(0).id(condition),
-            LoopHead::For { item, sequence } => self.tag(1).number(item.0).id(sequence),
+            LoopHead::For {
+                item,
+                index,
+                sequence,
+            } => self
+                .tag(1)
+                .number(item.0)
+                .list(index.as_slice(), |writer, index| writer.number(index.0))
+                .id(sequence),
         };
         self.id(the_loop.body)
             .number(the_loop.ordinal)
-            .ids(&the_loop.invariants);
+            .ids(&the_loop.invariants)
+            .ids(&the_loop.decreases);
         self.list(&the_loop.scope, |writer, local| writer.number(local.0))
     }
 
@@ -178,7 +236,7 @@ impl Writer<'_, '_> {
     }
 
     fn ty(&mut self, ty: Ty) -> &mut Self {
-        let adts = self.adts;
+        let (program, adts) = (self.program, self.adts);
         match ty {
             Ty::Scalar(Scalar::Int(int)) => self.tag(int as u8),
             Ty::Scalar(Scalar::F32) => self.tag(4),
@@ -191,7 +249,7 @@ impl Writer<'_, '_> {
             Ty::Slice => self.tag(11),
             Ty::Bytes => self.tag(12),
             Ty::Array(length) => self.tag(13).number(length),
-            Ty::Vec(item) => self.tag(14).ty(Ty::Scalar(item)),
+            Ty::Vec(item) => self.tag(14).ty(program.ty(item)),
             Ty::Unit => self.tag(15),
             Ty::Never => self.tag(16),
             Ty::Opaque => self.tag(17),

@@ -59,6 +59,8 @@ impl<'a> Checker<'a> {
                     .map(|&arg| self.program.type_name(arg));
                 let call = hir::applied(&instance.name, args);
                 self.qualify_errors(reported, &format!("called as `{call}`"));
+                let errors = self.diagnostics.split_off(reported);
+                self.instance_errors.push((id, errors));
             }
         }
         instance
@@ -130,6 +132,7 @@ impl<'a> Checker<'a> {
                     adt.type_args.iter().map(|&arg| self.type_symbol(arg)),
                 )
             }
+            Ty::Vec(item) => format!("Vec<{}>", self.type_symbol(self.program.ty(item))),
             _ => self.program.type_name(ty),
         }
     }
@@ -146,7 +149,7 @@ impl<'a> Checker<'a> {
             (Some((_, slot @ Ty::Opaque)), _) => *slot = actual,
             (None, Ty::Vec(item)) => args
                 .iter()
-                .for_each(|arg| self.infer(arg, Ty::Scalar(item), env)),
+                .for_each(|arg| self.infer(arg, self.program.ty(item), env)),
             (None, Ty::Adt(adt)) => {
                 args.iter()
                     .zip(&self.program.adt(adt).type_args)
@@ -156,8 +159,28 @@ impl<'a> Checker<'a> {
         }
     }
 
+    fn report_called_instances(&mut self) {
+        let mut is_called: Vec<_> = self.items.iter().map(|it| it.template.is_none()).collect();
+        let mut pending: Vec<_> = self
+            .program
+            .function_ids()
+            .filter(|id| is_called[id.index()])
+            .collect();
+        while let Some(caller) = pending.pop() {
+            let callees = self.program.function(caller).callees();
+            pending
+                .extend(callees.filter(|it| !std::mem::replace(&mut is_called[it.index()], true)));
+        }
+        for (instance, errors) in std::mem::take(&mut self.instance_errors) {
+            if is_called[instance.index()] {
+                self.diagnostics.extend(errors);
+            }
+        }
+    }
+
     /// Refuses recursion among generic functions, and lets one be parametric only if its callees are.
     pub(super) fn finish_generics(&mut self) {
+        self.report_called_instances();
         let template = |callee: FuncId| self.items[callee.index()].template.map(FuncId::index);
         let callees = |function: &Function| function.callees().filter_map(template).collect();
         let edges: Vec<Vec<usize>> = self.program.functions.iter().map(callees).collect();
@@ -205,17 +228,18 @@ fn is_uniform(template: &Function, probe: &Function) -> bool {
     };
     let mut uniform = template.exprs.len() == probe.exprs.len();
     for (expr, at) in template.exprs.iter().zip((0..).map(ExprId)) {
-        uniform &= !match &expr.kind {
-            ExprKind::Unary(_, operand) | ExprKind::Binary(_, operand, _) => differs(operand),
-            ExprKind::Builtin(_, args) => differs(&at) || args.iter().any(differs),
-            ExprKind::Match(scrutinee, arms) => {
-                differs(scrutinee)
-                    && arms
-                        .iter()
-                        .any(|arm| matches!(arm.pattern, Pattern::Literal(_)))
-            }
-            _ => false,
-        };
+        uniform &= expr.in_hint
+            || !match &expr.kind {
+                ExprKind::Unary(_, operand) | ExprKind::Binary(_, operand, _) => differs(operand),
+                ExprKind::Builtin(_, args) => differs(&at) || args.iter().any(differs),
+                ExprKind::Match(scrutinee, arms) => {
+                    differs(scrutinee)
+                        && arms
+                            .iter()
+                            .any(|arm| matches!(arm.pattern, Pattern::Literal(_)))
+                }
+                _ => false,
+            };
     }
     uniform
 }

@@ -1,6 +1,6 @@
 //! Syntax trees to checked HIR.
 //!
-//! A type that is unknown or outside the checked tiers is [`Ty::Opaque`] and fits everywhere, so one
+//! A type that is unknown or unsupported is [`Ty::Opaque`] and fits everywhere, so one
 //! fault gives one message. Whatever meets such a type gets a gap.
 
 mod adt;
@@ -18,6 +18,7 @@ mod law;
 mod names;
 mod ownership;
 mod plain;
+mod prelude;
 mod report;
 mod types;
 
@@ -27,23 +28,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::adt::AdtFacts;
 use self::item::Item;
+use self::prelude::{OPTION, RESULT};
 use self::report::Lack;
-use crate::hir::{AdtId, FuncId, Gap, ModuleId, Program, Ty};
+use crate::hir::{AdtId, FuncId, Gap, ModuleId, Program, Ty, TyId};
 use crate::reuse::{Declarations, Earlier, Memo};
 use crate::syntax::{self, ast};
 use crate::{Compilation, Diagnostic, Index, Options, SourceFile};
-
-const PRELUDE: &str = r#"module core;
-@id("core.option") variant Option<T> {
-    @id("core.option.none") None,
-    @id("core.option.some") Some { @id("core.option.some.value") value: T },
-}
-@id("core.result") variant Result<T, E> {
-    @id("core.result.ok") Ok { @id("core.result.ok.value") value: T },
-    @id("core.result.err") Err { @id("core.result.err.error") error: E },
-}"#;
-const OPTION: TypeId = TypeId(0);
-const RESULT: TypeId = TypeId(1);
 
 /// None if the edit has changed too much for `earlier` to serve.
 pub(crate) fn check(
@@ -53,7 +43,7 @@ pub(crate) fn check(
 ) -> Option<Compilation> {
     let mut diagnostics = Vec::new();
     let prelude = SourceFile {
-        text: PRELUDE,
+        text: prelude::SOURCE,
         is_law_file: false,
     };
     let mut unchanged = earlier.map(Earlier::unchanged).into_iter().flatten();
@@ -122,11 +112,14 @@ struct Checker<'a> {
     /// Beside `program.adts`.
     adts: Vec<AdtFacts<'a>>,
     adt_instances: FxHashMap<(TypeId, Vec<Ty>), AdtId>,
+    item_types: FxHashMap<Ty, TyId>,
     /// How many types are being instantiated inside each other.
     adt_depth: u32,
     /// Beside `program.functions`, and ahead of it while bodies are checked.
     items: Vec<Item<'a>>,
     instances: FxHashMap<(FuncId, Vec<Ty>), FuncId>,
+    /// The errors of each instance, which count only if code calls it: a hint may name one too.
+    instance_errors: Vec<(FuncId, Vec<Diagnostic>)>,
     /// The module of the declaration being checked, and the worst gap found in it so far.
     module: ModuleId,
     gap: Option<Gap>,
@@ -173,7 +166,13 @@ impl<'a> Checker<'a> {
         Self {
             files,
             options,
-            program: Program::default(),
+            program: Program {
+                max_output: match options.profile.as_deref() {
+                    Some("source-command.resource-output.v1") => 1 << 20,
+                    _ => 1 << 16,
+                },
+                ..Program::default()
+            },
             diagnostics,
             index: Index::new(&files[..files.len() - 1]),
             scopes: files.iter().map(|_| Scope::default()).collect(),
@@ -182,9 +181,11 @@ impl<'a> Checker<'a> {
             types: Vec::new(),
             adts: Vec::new(),
             adt_instances: FxHashMap::default(),
+            item_types: FxHashMap::default(),
             adt_depth: 0,
             items: Vec::new(),
             instances: FxHashMap::default(),
+            instance_errors: Vec::new(),
             module: ModuleId(0),
             gap: None,
             expanded: 0,

@@ -65,6 +65,7 @@ impl<'a> Checker<'a> {
     ) {
         match id {
             Some(id) => self.claim_id(id, owner),
+            None if self.module == self.prelude() => {}
             None => {
                 let message = format!(
                     "the {noun} `{}` has no `@id`, so renaming it changes its identity",

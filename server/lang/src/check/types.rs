@@ -1,9 +1,9 @@
 //! Written types to [`Ty`].
 
 use super::report::{Lack, did_you_mean};
-use super::{Checker, OPTION, RESULT, TypeId};
+use super::{Checker, OPTION, RESULT, TypeId, prelude};
 use crate::diagnostic::counted;
-use crate::hir::{IntTy, Scalar, Span, Ty};
+use crate::hir::{IntTy, Native, Scalar, Span, Ty, TyId};
 use crate::syntax::ast::{Name, Type, TypeKind};
 
 /// What each type parameter in scope stands for.
@@ -43,14 +43,18 @@ impl<'a> Checker<'a> {
         match name {
             "Option" => Some(Ok(OPTION)),
             "Result" => Some(Ok(RESULT)),
-            _ => self.scope().types.get(name).cloned(),
+            _ => self.scope().types.get(name).cloned().or_else(|| {
+                let found = self.scopes[self.prelude().index()].types.get(name)?;
+                let is_hidden = |&declared: &_| prelude::native(declared) == Some(Native::Entry);
+                (!found.as_ref().is_ok_and(is_hidden)).then(|| found.clone())
+            }),
         }
     }
 
     /// Notes that the declaration being checked handles a value of `ty`.
     #[inline]
     pub(super) fn touch(&mut self, ty: Ty, span: Span) {
-        let lack = match ty {
+        let lack = match self.innermost(ty) {
             Ty::Adt(adt) => self.adts[adt.index()].lack.clone(),
             Ty::Opaque if self.gap.is_none() => {
                 Some(Lack::unsupported("a value of an unsupported type"))
@@ -120,7 +124,8 @@ impl<'a> Checker<'a> {
             (Some(ty), _) if self.takes_args(name, 0, args, span) => return ty,
             (Some(_), _) => {}
             (None, "Vec") if self.takes_args(name, 1, args, span) => {
-                return self.vec_item(&args[0], env).map_or(Ty::Opaque, Ty::Vec);
+                let item = self.resolve_type_args(args, env)[0];
+                return self.vector(item, span);
             }
             (None, "Vec") => {}
             (None, "Slice") if matches!(args, [item] if self.resolve_type(item, env) == Ty::Scalar(Scalar::Int(IntTy::U8))) =>
@@ -133,29 +138,44 @@ impl<'a> Checker<'a> {
                 "a slice holds only bytes",
                 "write `Slice<u8>`",
             ),
-            (None, other) if is_unsupported_type(other) => {
-                self.unsupported(format!("the type `{other}`"), span)
-            }
             (None, _) => self.unknown_type(name, "SPX-T001"),
         }
         Ty::Opaque
     }
 
-    /// A declared item type is left unresolved, since it may be the very type that is being defined.
-    pub(super) fn vec_item(&mut self, item: &Type<'a>, env: &TypeEnv<'a>) -> Option<Scalar> {
-        let is_declared = matches!(&item.kind, TypeKind::Named(name, _)
-            if self.find_type(name.text).is_some() && env.iter().all(|(param, _)| *param != name.text));
-        if !is_declared && let Ty::Scalar(scalar) = self.resolve_type(item, env) {
-            return Some(scalar);
+    pub(super) fn vector(&mut self, item: Ty, span: Span) -> Ty {
+        match item {
+            Ty::Opaque => Ty::Opaque,
+            Ty::Scalar(scalar) => Ty::Vec(TyId::of(scalar)),
+            _ if !self.admits_nesting(&[item], span) => Ty::Opaque,
+            _ => Ty::Vec(*self.item_types.entry(item).or_insert_with(|| {
+                self.program.item_types.push(item);
+                let identity = super::fingerprint::of_type(&self.program, item, &self.adts);
+                self.memo.note_instance(&identity);
+                TyId((Scalar::ALL.len() + self.program.item_types.len() - 1) as u32)
+            })),
         }
-        self.unsupported("a vector of strings or records", item.span);
-        None
+    }
+
+    /// `ty`, or what is inside all its vectors.
+    pub(super) fn innermost(&self, mut ty: Ty) -> Ty {
+        while let Ty::Vec(item) = ty {
+            ty = self.program.ty(item);
+        }
+        ty
+    }
+
+    pub(super) fn in_dependency(&self) -> bool {
+        self.module.index() + self.options.dependency_files >= self.prelude().index()
     }
 
     pub(super) fn unknown_type(&mut self, name: Name<'a>, code: &'static str) {
-        const BUILT_IN: [&str; 14] = [
+        if self.in_dependency() {
+            return self.unsupported(format!("the unknown type `{}`", name.text), name.span);
+        }
+        const BUILT_IN: [&str; 19] = [
             "i64", "i32", "u8", "usize", "f32", "f64", "bool", "char", "string", "str", "Bytes",
-            "Vec", "Option", "Result",
+            "Vec", "Option", "Result", "Box", "Iter", "List", "Map", "Set",
         ];
         let similar = self.may_suggest().then(|| {
             did_you_mean(
@@ -198,11 +218,4 @@ impl<'a> Checker<'a> {
 
 pub(super) fn is_view(ty: Ty) -> bool {
     matches!(ty, Ty::Str | Ty::Slice)
-}
-
-pub(super) fn is_unsupported_type(name: &str) -> bool {
-    matches!(
-        name,
-        "Box" | "Iter" | "IterStep" | "Map" | "Set" | "List" | "ListStep" | "StdinReader"
-    )
 }

@@ -8,7 +8,10 @@ mod query;
 use std::sync::Arc;
 
 pub use self::query::applied;
-pub use crate::builtin::Builtin;
+pub use crate::builtin::{Builtin, Info, Param, Shape};
+
+pub const MAX_VEC_CAPACITY: usize = 8192;
+pub const MAX_MAP_CAPACITY: usize = 65_536;
 
 /// Byte offsets into one module's source, exactly as it was saved.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -38,6 +41,8 @@ index_type! {
     FuncId,
     /// Indexes [`Program::adts`].
     AdtId,
+    /// The type of a vector's items: see [`Program::ty`].
+    TyId,
     /// Indexes [`Function::exprs`].
     ExprId,
     /// Indexes [`Function::locals`]. Every binding has its own, even where a name is reused.
@@ -51,6 +56,10 @@ pub struct Program {
     pub functions: Vec<Function>,
     pub adts: Vec<Adt>,
     pub laws: Vec<Law>,
+    /// How many bytes a run may write to standard output and standard error together.
+    pub max_output: usize,
+    /// What each [`TyId`] after those of the scalars stands for.
+    pub(crate) item_types: Vec<Ty>,
 }
 
 impl Program {
@@ -122,12 +131,12 @@ pub enum Ty {
     Slice,
     Bytes,
     Array(u32),
-    Vec(Scalar),
+    Vec(TyId),
     /// What a statement `if`, a loop or a `unit` import yields.
     Unit,
     /// An exit, or a block that ends in one.
     Never,
-    /// A type outside the checked tiers, or one that did not resolve.
+    /// A type that is not supported, or one that did not resolve.
     Opaque,
 }
 
@@ -138,6 +147,7 @@ pub struct Adt {
     pub module: Option<ModuleId>,
     pub type_args: Vec<Ty>,
     pub kind: AdtKind,
+    pub native: Option<Native>,
     /// A record, class or resource has exactly one. A class lists its inherited fields first.
     /// `Option` is `None`, `Some`; `Result` is `Ok`, `Err`.
     pub cases: Vec<Case>,
@@ -154,6 +164,29 @@ pub enum AdtKind {
     Class,
     Variant,
     Resource,
+}
+
+/// A type of the language's own that is laid out as an [`Adt`]. Only hints may read its fields.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Native {
+    /// `{ value: T }`
+    Box,
+    /// `{ items: Vec<T> }`: those that are still to come.
+    Iter,
+    /// `{ items: Vec<T> }`, with the head last.
+    List,
+    /// `{ entries: Vec<Entry> }`, by strictly ascending key.
+    Map,
+    /// As a map.
+    Set,
+    /// `{ key: K, value: V }` in a map, and `{ key: K }` in a set.
+    Entry,
+    /// `{ chunk: Bytes }`, which is empty at the end of the input.
+    StdinReader,
+    /// A variant, whose type arguments are the parameters and then the result. Case 0 is any function
+    /// from outside the program, as `{ answer: R }`. Each other is a function of the program, with what it
+    /// captured.
+    Function,
 }
 
 #[derive(Debug)]
@@ -186,6 +219,10 @@ pub struct Function {
     pub effects: Vec<String>,
     pub requires: Vec<Clause>,
     pub ensures: Vec<Clause>,
+    /// From `//@ decreases`: a measure over the parameters, compared left to right.
+    pub decreases: Vec<ExprId>,
+    /// From `//@ effort`: how many times the usual budget its goals get.
+    pub effort: u32,
     pub body: ExprId,
     pub exprs: Vec<Expr>,
     /// Why the clauses and body are incomplete. When set, nothing may be concluded from them.
@@ -228,6 +265,8 @@ pub enum FunctionKind {
     Template { parametric: bool },
     /// What a call to a generic function resolves to. Its `ExprId`s match the template's.
     Instance { template: FuncId },
+    /// The body of a `fn` literal, whose captures are its first parameters. It has no goals of its own.
+    Closure,
     /// The fields of a record are its parameters, and the invariants its `requires`.
     Invariant(AdtId),
     /// The binders of a relational law are its parameters, and the proposition its one `ensures`.
@@ -272,6 +311,8 @@ pub struct Expr {
     pub ty: Ty,
     /// Moves an owner out of a local that is not read again, so the value may be updated in place.
     pub is_move: bool,
+    /// Part of a `//@` line. It never runs, and its integers and `char`s are unbounded integers.
+    pub in_hint: bool,
     pub span: Span,
 }
 
@@ -306,8 +347,31 @@ pub enum ExprKind {
     Return(ExprId),
     Break,
     Continue,
+    Hint(Hint),
     /// Stands where the function's [`Gap`] is.
     Missing,
+}
+
+/// What only a `//@` line may hold. Its loop is the one that it is for, or the innermost around it.
+#[derive(Clone, Copy, Debug)]
+pub enum Hint {
+    Implies(ExprId, ExprId),
+    /// Over `low <= index < high`.
+    Quantified {
+        universal: bool,
+        index: LocalId,
+        low: ExprId,
+        high: ExprId,
+        body: ExprId,
+    },
+    /// The value when the loop was entered.
+    AtEntry(ExprId),
+    /// How many passes the loop has completed.
+    LoopIndex,
+    /// An item of a vector, or a byte of anything that holds bytes.
+    Item(ExprId, ExprId),
+    /// The number of a variant's case, from 0.
+    CaseIndex(ExprId),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -354,6 +418,8 @@ pub enum Stmt {
         value: ExprId,
     },
     Expr(ExprId),
+    /// From a `//@ assert` line. It never runs.
+    Assert(ExprId),
 }
 
 #[derive(Clone, Debug)]
@@ -383,6 +449,8 @@ pub struct Loop {
     pub ordinal: u32,
     /// From `//@` lines: effect-free `bool` expressions over `scope`. They never run.
     pub invariants: Vec<ExprId>,
+    /// From `//@ decreases`: a measure, compared left to right.
+    pub decreases: Vec<ExprId>,
     /// The locals that are visible at the head, or the innermost [`Loop::MAX_SCOPE`] of them.
     pub scope: Vec<LocalId>,
 }
@@ -397,6 +465,8 @@ pub enum LoopHead {
     /// Visits a `Vec` or slice by ascending index. `sequence` is evaluated once.
     For {
         item: LocalId,
+        /// The `usize` that `for borrow … at` binds.
+        index: Option<LocalId>,
         sequence: ExprId,
     },
 }

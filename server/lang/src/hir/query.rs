@@ -3,11 +3,38 @@
 use std::ops::Range;
 
 use super::{
-    AdtKind, BinaryOp, ExprId, ExprKind, FuncId, Function, IntTy, LoopHead, Program, Scalar, Span,
-    Stmt, Ty,
+    AdtKind, BinaryOp, ExprId, ExprKind, FuncId, Function, Hint, IntTy, LoopHead, MAX_MAP_CAPACITY,
+    MAX_VEC_CAPACITY, Native, Program, Scalar, Span, Stmt, Ty, TyId,
 };
 
 impl Program {
+    pub fn ty(&self, id: TyId) -> Ty {
+        match id.scalar() {
+            Some(scalar) => Ty::Scalar(scalar),
+            None => self.item_types[id.index() - Scalar::ALL.len()],
+        }
+    }
+
+    /// The greatest capacity of a vector of these items. Records have a smaller one than scalars.
+    pub fn max_capacity(&self, item: TyId) -> usize {
+        let Ty::Adt(adt) = self.ty(item) else {
+            return MAX_VEC_CAPACITY;
+        };
+        let adt = self.adt(adt);
+        match (adt.native, adt.kind) {
+            (Some(Native::Entry), _) => MAX_MAP_CAPACITY,
+            (None, AdtKind::Record) => {
+                let fields = &adt.cases[0].fields;
+                let owners = fields
+                    .iter()
+                    .filter(|it| matches!(it.ty, Ty::String | Ty::Bytes));
+                let owners = owners.count();
+                MAX_VEC_CAPACITY / owners.max(fields.len() - owners).max(1)
+            }
+            _ => MAX_VEC_CAPACITY,
+        }
+    }
+
     /// The type as source spells it.
     pub fn type_name(&self, ty: Ty) -> String {
         match ty {
@@ -24,7 +51,7 @@ impl Program {
             Ty::Slice => "Slice<u8>".to_owned(),
             Ty::Bytes => "Bytes".to_owned(),
             Ty::Array(length) => format!("[u8; {length}]"),
-            Ty::Vec(item) => format!("Vec<{}>", item.name()),
+            Ty::Vec(item) => format!("Vec<{}>", self.type_name(self.ty(item))),
             Ty::Unit => "unit".to_owned(),
             Ty::Never => "never".to_owned(),
             Ty::Opaque => "_".to_owned(),
@@ -39,6 +66,17 @@ pub fn applied(name: &str, args: impl Iterator<Item = String>) -> String {
         name.to_owned()
     } else {
         format!("{name}<{}>", args.join(", "))
+    }
+}
+
+impl TyId {
+    pub fn of(scalar: Scalar) -> Self {
+        let position = Scalar::ALL.iter().position(|&other| other == scalar);
+        Self(position.unwrap_or_default() as u32)
+    }
+
+    pub fn scalar(self) -> Option<Scalar> {
+        Scalar::ALL.get(self.index()).copied()
     }
 }
 
@@ -61,15 +99,24 @@ impl AdtKind {
 }
 
 impl Function {
-    /// The target of each call in its clauses, body and loop invariants.
+    /// The target of each call that can run: those in its clauses and body.
     pub fn callees(&self) -> impl Iterator<Item = FuncId> {
-        self.exprs.iter().filter_map(|expr| match expr.kind {
-            ExprKind::Call(callee, _) => Some(callee),
+        self.calls(false)
+    }
+
+    /// The target of each call in its `//@` lines.
+    pub fn hint_callees(&self) -> impl Iterator<Item = FuncId> {
+        self.calls(true)
+    }
+
+    fn calls(&self, in_hint: bool) -> impl Iterator<Item = FuncId> {
+        self.exprs.iter().filter_map(move |expr| match expr.kind {
+            ExprKind::Call(callee, _) if expr.in_hint == in_hint => Some(callee),
             _ => None,
         })
     }
 
-    /// The direct sub-expressions in evaluation order. Loop invariants are not among them.
+    /// The direct sub-expressions in evaluation order. No `//@` line is among them.
     pub fn children(&self, id: ExprId) -> Vec<ExprId> {
         let values =
             |fields: &[(u32, ExprId)]| fields.iter().map(|&(_, value)| value).collect::<Vec<_>>();
@@ -88,7 +135,18 @@ impl Function {
             ExprKind::Call(_, args) | ExprKind::Builtin(_, args) => args.clone(),
             ExprKind::Construct { fields, .. } => values(fields),
             ExprKind::With(base, fields) => [vec![*base], values(fields)].concat(),
-            ExprKind::Block(stmts, tail) => stmts.iter().map(Stmt::value).chain(*tail).collect(),
+            ExprKind::Block(stmts, tail) => {
+                let run = stmts.iter().filter(|stmt| !matches!(stmt, Stmt::Assert(_)));
+                run.map(Stmt::value).chain(*tail).collect()
+            }
+            &ExprKind::Hint(hint) => match hint {
+                Hint::LoopIndex => Vec::new(),
+                Hint::AtEntry(only) | Hint::CaseIndex(only) => vec![only],
+                Hint::Implies(left, right) | Hint::Item(left, right) => vec![left, right],
+                Hint::Quantified {
+                    low, high, body, ..
+                } => vec![low, high, body],
+            },
             ExprKind::If(condition, then, otherwise) => {
                 [*condition, *then].into_iter().chain(*otherwise).collect()
             }
@@ -107,13 +165,14 @@ impl Function {
 }
 
 impl Stmt {
-    /// The expression that the statement evaluates.
+    /// The expression that the statement evaluates or asserts.
     pub fn value(&self) -> ExprId {
         match *self {
             Self::Let(_, value)
             | Self::Assign(_, value)
             | Self::AssignField { value, .. }
-            | Self::Expr(value) => value,
+            | Self::Expr(value)
+            | Self::Assert(value) => value,
         }
     }
 }
@@ -172,6 +231,17 @@ impl IntTy {
 }
 
 impl Scalar {
+    pub const ALL: [Self; 8] = [
+        Self::Int(IntTy::I64),
+        Self::Int(IntTy::I32),
+        Self::Int(IntTy::U8),
+        Self::Int(IntTy::Usize),
+        Self::Bool,
+        Self::Char,
+        Self::F32,
+        Self::F64,
+    ];
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Int(int) => int.name(),
@@ -183,12 +253,7 @@ impl Scalar {
     }
 
     pub fn from_name(name: &str) -> Option<Self> {
-        let others = [Self::Bool, Self::Char, Self::F32, Self::F64];
-        IntTy::ALL
-            .map(Self::Int)
-            .into_iter()
-            .chain(others)
-            .find(|scalar| scalar.name() == name)
+        Self::ALL.into_iter().find(|scalar| scalar.name() == name)
     }
 }
 

@@ -97,11 +97,27 @@ pub(super) fn satisfies(op: BinaryOp, order: Option<Ordering>) -> bool {
     }
 }
 
-/// The order of `vec_sort`.
-pub(super) fn total_order(left: &Value, right: &Value) -> Ordering {
+/// The order of sorts and of a map's keys.
+pub(crate) fn total_order(left: &Value, right: &Value) -> Ordering {
     match (left, right) {
         (Value::F32(left), Value::F32(right)) => left.total_cmp(right),
         (Value::F64(left), Value::F64(right)) => left.total_cmp(right),
+        (Value::Bytes(left), Value::Bytes(right)) => left.cmp(right),
+        (Value::Vec { items: left, .. }, Value::Vec { items: right, .. }) => in_turn(left, right),
+        (
+            Value::Adt { case, fields: left },
+            Value::Adt {
+                case: other,
+                fields: right,
+            },
+        ) => case.cmp(other).then_with(|| in_turn(left, right)),
         _ => order(left, right).flatten().unwrap_or(Ordering::Equal),
     }
+}
+
+fn in_turn(left: &[Value], right: &[Value]) -> Ordering {
+    let mut orders = left.iter().zip(right).map(|(a, b)| total_order(a, b));
+    orders
+        .find(|order| order.is_ne())
+        .unwrap_or(left.len().cmp(&right.len()))
 }

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use super::sequence::query_vec;
-use super::{Cause, Exit, Flow, Frame, Machine, Stop};
-use crate::hir::{Builtin, ExprId};
+use super::{Cause, Exit, Failure, Flow, Frame, Machine, Resource, Stop};
+use crate::hir::{Builtin, ExprId, Ty};
 use crate::value::Value;
 
 /// Why a built-in gave no value.
 pub(super) enum Fault {
     Fails(Cause),
+    /// Through no fault of the program.
+    World(Cause),
     Exit(Exit),
     IllTyped,
 }
@@ -27,17 +28,21 @@ impl<'p> Machine<'p> {
         let base = self.push_args(frame, args)?;
         // No built-in runs user code, so the stack is free to be lent to it.
         let mut stack = std::mem::take(&mut self.stack);
-        let applied = self.apply(builtin, &mut stack[base..]);
+        let ty = |id| frame.function.expr(id).ty;
+        let types = (args.first().map_or(Ty::Unit, |&first| ty(first)), ty(id));
+        let applied = self.apply(builtin, &mut stack[base..], types);
         stack.truncate(base);
         self.stack = stack;
-        applied.map_err(|fault| match fault {
-            Fault::Fails(cause) => frame.fail(id, cause),
-            Fault::Exit(exit) => exit,
-            Fault::IllTyped => frame.ill_typed(),
-        })
+        applied.map_err(|fault| fault.at(frame, id))
     }
 
-    fn apply(&mut self, builtin: Builtin, args: &mut [Value]) -> Applied {
+    /// The types are those of the first argument and of the result.
+    fn apply(
+        &mut self,
+        builtin: Builtin,
+        args: &mut [Value],
+        (first, result): (Ty, Ty),
+    ) -> Applied {
         use Builtin::*;
         match builtin {
             I64FromU8 | I64FromI32 | UsizeFromU8 | UsizeFromI64 | I64FromUsize | U8FromI64
@@ -45,20 +50,39 @@ impl<'p> Machine<'p> {
             StringLen | StrLenBytes | StringLenChars | StringIsEmpty | StrIsEmpty
             | StringStartsWith | StringContains | StrStartsWith | StrContains | StringCompare
             | StringFind | StringByteAt | StrByteAt | StringToI64 => self.query_text(builtin, args),
-            StringConcat | StringFromChar | StringFromI64 | StringFromUsize | StringFromStr
-            | StringTake | StringFromUtf8 | StringSlice | StringTrim | StringAsStr => {
-                self.make_text(builtin, args)
-            }
+            StringConcat | StringFormat | StringFromChar | StringFromI64 | StringFromUsize
+            | StringFromStr | StringTake | StringFromUtf8 | StringSlice | StringTrim
+            | StringAsStr => self.make_text(builtin, args),
             StrAsBytes | BytesAsSlice | ArrayAsSlice | ByteLen | ByteGet | ByteRange
-            | BytesCopy | BytesZeroed | BytesZeroedBounded | BytesSet | BytesSet5 => {
+            | ByteZeroPrefix | BytePrefixClass | ByteReadLe | BytesCopy | BytesZeroed
+            | BytesZeroedBounded | BytesSet | BytesSet5 | BytesSet1Or5 | BytesSet1Or6Or48 => {
                 self.on_bytes(builtin, args)
             }
-            VecWithCapacity | VecOf | VecLen | VecCapacity | VecGet => query_vec(builtin, args),
-            VecPush | VecSet | VecReserveExact | VecClear | VecSort => {
-                self.update_vec(builtin, args)
+            VecWithCapacity | VecOf | VecLen | VecCapacity | VecGet | VecCloneAt | VecStrAt
+            | VecField | VecUniqueBy => self.query_vec(builtin, args, result),
+            VecPush | VecSet | VecReplace | VecUpdateField | VecReserveExact | VecReserveOwned
+            | VecClear | VecSort | VecSortOwned | VecSortBy => {
+                self.update_vec(builtin, args, result)
             }
-            StdoutWrite | StdoutAppend | StderrWrite | StderrAppend | ArgsLen | ArgUtf8
-            | StdinRead => self.on_host(builtin, args),
+            VecIntoIter | IterNext | BoxNew | BoxGet | BoxIntoInner | ListNil | ListCons
+            | ListUncons => self.on_wrapper(builtin, args),
+            MapNew | SetNew => self.on_map(builtin, args, result),
+            MapSet | MapAdd | MapRemove | MapGetOr | MapHas | MapLen | MapKeyAt | MapValueAt
+            | SetInsert | SetRemove | SetHas | SetLen | SetKeyAt => {
+                self.on_map(builtin, args, first)
+            }
+            UnknownResult => args.first_mut().map(take).ok_or(Fault::IllTyped),
+            StdoutWrite | StdoutAppend | StderrWrite | StderrAppend => self.write(builtin, args),
+            ArgsLen | ArgUtf8 | StdinRead | EnvLen | EnvNameUtf8 | EnvValueUtf8 => {
+                self.read_input(builtin, args)
+            }
+            StdinStreamOpen | StdinStreamNext | StdinStreamEof | StdinStreamChunk => {
+                self.stream(builtin, args)
+            }
+            FileReadText | FileRead | FileList | FileStat | FileWriteNew | FileWriteAtomic
+            | FileCreateDir | FileRemove => self.on_files(builtin, args, result),
+            ProcessRun | NetConnect | NetClose | NetSend | NetRecv | NetWait | HttpsGet
+            | HttpsPost => self.ask(builtin, args, result),
         }
     }
 
@@ -114,6 +138,17 @@ pub(super) fn option(value: Option<i128>) -> Value {
     }
 }
 
+pub(super) fn record(fields: Vec<Value>) -> Value {
+    Value::Adt {
+        case: 0,
+        fields: Arc::new(fields),
+    }
+}
+
+pub(super) fn take(value: &mut Value) -> Value {
+    std::mem::replace(value, Value::Unit)
+}
+
 pub(super) fn length(length: usize) -> Value {
     Value::Int(length as i128)
 }
@@ -127,11 +162,27 @@ pub(super) fn below(number: i128, end: usize, cause: Cause) -> Result<usize, Fau
 }
 
 /// Running out of room is a capacity outcome, never a failure.
-pub(super) fn within_capacity(size: usize, capacity: usize) -> Result<(), Fault> {
+pub(super) fn within_capacity(size: usize, capacity: usize, of: Resource) -> Result<(), Fault> {
     if size > capacity {
-        Err(Stop::Depth.into())
+        Err(Stop::Capacity(of).into())
     } else {
         Ok(())
+    }
+}
+
+impl Fault {
+    #[cold]
+    pub fn at(self, frame: &Frame<'_>, id: ExprId) -> Exit {
+        match self {
+            Self::Fails(cause) => frame.fail(id, cause),
+            Self::World(cause) => Stop::World(Failure {
+                cause,
+                trace: vec![(frame.id, id)],
+            })
+            .into(),
+            Self::Exit(exit) => exit,
+            Self::IllTyped => frame.ill_typed(),
+        }
     }
 }
 

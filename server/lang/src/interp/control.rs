@@ -1,5 +1,6 @@
 //! Blocks, branches, loops and exits.
 
+use super::hang::FIRST_WATCHED_PASS;
 use super::{Exit, Flow, Frame, Machine};
 use crate::hir::{Arm, ExprId, ExprKind, LocalId, Loop, LoopHead, Pattern, Scalar, Stmt, Ty};
 use crate::value::Value;
@@ -47,6 +48,9 @@ impl<'p> Machine<'p> {
             *self.local(frame, local) = Value::Int(computed);
             return Ok(());
         }
+        if let Stmt::Assert(_) = stmt {
+            return Ok(());
+        }
         let computed = self.eval(frame, stmt.value())?;
         match *stmt {
             Stmt::Let(local, _) | Stmt::Assign(local, _) => *self.local(frame, local) = computed,
@@ -55,7 +59,7 @@ impl<'p> Machine<'p> {
                 field,
                 value,
             } => self.assign_field(frame, local, field, value, computed)?,
-            Stmt::Expr(_) => {}
+            Stmt::Expr(_) | Stmt::Assert(_) => {}
         }
         Ok(())
     }
@@ -118,14 +122,30 @@ impl<'p> Machine<'p> {
         }
     }
 
-    pub(super) fn repeat(&mut self, frame: &Frame<'p>, the_loop: &Loop) -> Flow<Value> {
+    pub(super) fn repeat(&mut self, frame: &Frame<'p>, id: ExprId, the_loop: &Loop) -> Flow<Value> {
         match the_loop.head {
             LoopHead::While(condition) => {
-                while self.boolean(frame, condition)? && self.pass(frame, the_loop.body)? {}
+                let mut watch = None::<Box<_>>;
+                for pass in 0.. {
+                    self.at_head(frame, the_loop, pass);
+                    if let Some(watch) = &mut watch {
+                        self.watch(frame, id, watch, pass)?;
+                    } else if pass == FIRST_WATCHED_PASS {
+                        watch = self.start_watch(frame, the_loop, condition);
+                    }
+                    if !(self.boolean(frame, condition)? && self.pass(frame, the_loop.body)?) {
+                        break;
+                    }
+                }
             }
-            LoopHead::For { item, sequence } => {
+            LoopHead::For {
+                item,
+                index: counter,
+                sequence,
+            } => {
                 let sequence = self.eval(frame, sequence)?;
                 for index in 0.. {
+                    self.at_head(frame, the_loop, index as u64);
                     let next = match &sequence {
                         Value::Vec { items, .. } => items.get(index).cloned(),
                         Value::Bytes(bytes) => {
@@ -135,6 +155,9 @@ impl<'p> Machine<'p> {
                     };
                     let Some(next) = next else { break };
                     *self.local(frame, item) = next;
+                    if let Some(counter) = counter {
+                        *self.local(frame, counter) = Value::Int(index as i128);
+                    }
                     if !self.pass(frame, the_loop.body)? {
                         break;
                     }
@@ -142,6 +165,14 @@ impl<'p> Machine<'p> {
             }
         }
         Ok(Value::Unit)
+    }
+
+    #[inline]
+    fn at_head(&mut self, frame: &Frame<'p>, the_loop: &Loop, pass: u64) {
+        if let Some(observer) = &mut self.observer {
+            let locals = &self.stack[frame.base..][..frame.function.locals.len()];
+            observer.loop_head(frame.id, the_loop.ordinal, pass, self.frames, locals);
+        }
     }
 
     /// Runs a loop's body once, and says whether the loop goes on.

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Exit, Flow, Frame, MAX_NESTING, Machine, Stop};
-use crate::hir::{ExprId, ExprKind, FuncId, Literal, Ty};
+use super::{Exit, Flow, Frame, MAX_NESTING, Machine, Resource, Stop};
+use crate::hir::{ExprId, ExprKind, FuncId, FunctionKind, Literal, Ty};
 use crate::value::Value;
 
 impl<'p> Machine<'p> {
@@ -18,7 +18,7 @@ impl<'p> Machine<'p> {
     pub(super) fn descend(&mut self) -> Flow<()> {
         self.spend(1)?;
         if self.nesting == MAX_NESTING {
-            return Err(Stop::Depth.into());
+            return Err(Stop::Capacity(Resource::Nesting).into());
         }
         self.nesting += 1;
         Ok(())
@@ -40,11 +40,11 @@ impl<'p> Machine<'p> {
                 self.branches(frame, id)
             }
             &ExprKind::Try(operand) => self.propagate(frame, operand),
-            ExprKind::Loop(the_loop) => self.repeat(frame, the_loop),
+            ExprKind::Loop(the_loop) => self.repeat(frame, id, the_loop),
             &ExprKind::Return(value) => self.return_value(frame, value),
             ExprKind::Break => Err(Exit::Break),
             ExprKind::Continue => Err(Exit::Continue),
-            ExprKind::Missing => Err(frame.ill_typed()),
+            ExprKind::Hint(_) | ExprKind::Missing => Err(frame.ill_typed()),
         }
     }
 
@@ -148,6 +148,12 @@ impl<'p> Machine<'p> {
         args: &[ExprId],
     ) -> Flow<Value> {
         let base = self.push_args(frame, args)?;
+        let function = self.program.function(callee);
+        if function.kind == FunctionKind::Import && function.gap.is_none() {
+            self.stack.truncate(base);
+            let reply = self.required_reply(&function.name, function.return_ty, 0..=usize::MAX);
+            return reply.map_err(|fault| fault.at(frame, id));
+        }
         self.frames += 1;
         let outcome = self.call_or_recall(callee, base);
         self.frames -= 1;

@@ -2,17 +2,27 @@
 
 mod arithmetic;
 mod builtin;
+mod collection;
 mod control;
 mod eval;
+mod files;
+mod hang;
 mod host;
 mod operator;
 mod outcome;
 mod recall;
 mod sequence;
+mod slice;
 mod text;
 
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+pub(crate) use arithmetic::total_order;
+pub use files::is_path;
 pub use host::Host;
-pub use outcome::{Cause, Failure, Observation, Stop};
+pub use outcome::{Cause, Failure, Observation, Resource, Stop};
 
 use crate::hir::{Clause, ExprId, FuncId, Function, FunctionKind, LocalId, Program};
 use crate::value::Value;
@@ -21,9 +31,16 @@ use crate::value::Value;
 pub struct Machine<'p> {
     /// With none, output is dropped and reading input is [`Stop::Io`].
     pub host: Option<Host>,
+    pub observer: Option<&'p mut dyn Observer>,
+    /// Asked every so often in a long run.
+    pub is_cancelled: Option<&'p dyn Fn() -> bool>,
     program: &'p Program,
     budget: u64,
-    steps_left: u64,
+    /// The steps that may be taken before the next look at the budget and at cancellation.
+    fuel: u64,
+    /// The count of steps when the fuel has run out, and the count at which the budget has.
+    granted: u64,
+    last_step: u64,
     /// The locals of every live frame, and above them the arguments of a call being made.
     stack: Vec<Value>,
     frames: u32,
@@ -33,14 +50,36 @@ pub struct Machine<'p> {
     /// `None` and then each `Some` of `Option<u8>`, made on first use: scans ask for one a byte.
     byte_options: Vec<Option<Value>>,
     memory: recall::Memory,
+    world: host::World,
+    /// By function and ordinal.
+    slices: FxHashMap<(FuncId, u32), Option<Rc<slice::Slice>>>,
+}
+
+/// Follows a run. A call that repeats an earlier one of the same run may be passed over.
+pub trait Observer {
+    /// Before each test of a `while`, and before each item of a `for` and after its last. `iteration`
+    /// counts the completed passes. A local that has been moved, or has no value yet, is [`Value::Unit`].
+    fn loop_head(
+        &mut self,
+        function: FuncId,
+        ordinal: u32,
+        iteration: u64,
+        frames: u32,
+        locals: &[Value],
+    );
+    /// When a body has given `result`, before its `ensures`. `args` are as they were at entry.
+    fn returned(&mut self, function: FuncId, args: &[Value], result: &Value);
+    /// The outcome of a comparison.
+    fn branch(&mut self, function: FuncId, at: ExprId, taken: bool);
 }
 
 /// The language's limit on live frames.
-const MAX_FRAMES: u32 = 256;
+pub const MAX_FRAMES: u32 = 256;
 /// Our limit on expressions under evaluation, over all frames. It bounds the native stack.
 const MAX_NESTING: u32 = 64 * MAX_FRAMES;
 /// One step pays for this many bytes read or allocated, so the budget bounds memory too.
 const BYTES_PER_STEP: usize = 32;
+const STEPS_BETWEEN_POLLS: u64 = 1 << 18;
 
 /// Why an expression gave no value.
 enum Exit {
@@ -66,31 +105,41 @@ impl<'p> Machine<'p> {
     pub fn new(program: &'p Program, steps: u64) -> Self {
         Self {
             host: None,
+            observer: None,
+            is_cancelled: None,
             program,
             budget: steps,
-            steps_left: steps,
+            fuel: 0,
+            granted: 0,
+            last_step: steps,
             stack: Vec::new(),
             frames: 0,
             nesting: 0,
             returned: Value::Unit,
             byte_options: Vec::new(),
             memory: recall::Memory::default(),
+            world: host::World::default(),
+            slices: FxHashMap::default(),
         }
     }
 
-    /// By the last call.
+    /// By the last call. Clauses that are taken alone may together use more than the budget.
     pub fn steps_used(&self) -> u64 {
-        self.budget - self.steps_left
+        self.granted - self.fuel
+    }
+
+    /// After [`Stop::Io`] with a host: what the host could not answer.
+    pub fn unanswered(&self) -> Option<&str> {
+        self.world.unanswered.as_deref()
     }
 
     /// A real run: a false clause of the function itself is a failure like any other.
     pub fn call(&mut self, function: FuncId, args: &[Value]) -> Result<Value, Stop> {
-        let written = self.host.as_ref().map(Host::written);
         let outcome = self
             .start(function, args)
             .and_then(|frame| self.run(&frame));
-        if let (Err(_), Some(host), Some(written)) = (&outcome, &mut self.host, written) {
-            host.discard_since(written);
+        if outcome.is_err() {
+            self.discard_output();
         }
         outcome.map_err(|exit| exit.into_stop(function))
     }
@@ -139,8 +188,11 @@ impl<'p> Machine<'p> {
     fn each_ensures(&mut self, frame: &Frame<'p>, result: &Value) -> Vec<Result<bool, Stop>> {
         *self.local(frame, frame.function.result) = result.clone();
         let clauses = frame.function.ensures.iter();
+        // Each has all that the body left, so that an endless one does not starve the next.
+        let left = self.last_step - self.steps_used();
         clauses
             .map(|clause| {
+                self.allow(left);
                 self.boolean(frame, clause.expr)
                     .map_err(|exit| exit.into_stop(frame.id))
             })
@@ -148,12 +200,22 @@ impl<'p> Machine<'p> {
     }
 
     fn start(&mut self, function: FuncId, args: &[Value]) -> Flow<Frame<'p>> {
-        self.steps_left = self.budget;
+        (self.granted, self.fuel) = (0, 0);
+        self.allow(self.budget);
+        self.discard_output();
+        self.world = host::World::default();
         self.frames = 1;
         self.memory = recall::Memory::default();
         self.stack.clear();
         self.stack.extend_from_slice(args);
         self.enter(function, 0)
+    }
+
+    fn discard_output(&mut self) {
+        if let Some(host) = &mut self.host {
+            host.stdout.clear();
+            host.stderr.clear();
+        }
     }
 
     /// Makes a frame of the arguments that lie on the stack from `base`.
@@ -212,16 +274,24 @@ impl<'p> Machine<'p> {
     }
 
     fn body(&mut self, frame: &Frame<'p>) -> Flow<Value> {
-        match self.eval(
+        let args = self
+            .observer
+            .is_some()
+            .then(|| self.stack[frame.base..][..frame.function.param_count].to_vec());
+        let value = match self.eval(
             &Frame {
                 moves: true,
                 ..*frame
             },
             frame.function.body,
         ) {
-            Err(Exit::Return) => Ok(std::mem::replace(&mut self.returned, Value::Unit)),
-            outcome => outcome.map_err(|exit| exit.within(frame)),
+            Err(Exit::Return) => std::mem::replace(&mut self.returned, Value::Unit),
+            outcome => outcome.map_err(|exit| exit.within(frame))?,
+        };
+        if let (Some(observer), Some(args)) = (&mut self.observer, args) {
+            observer.returned(frame.id, &args, &value);
         }
+        Ok(value)
     }
 
     #[inline]
@@ -231,12 +301,34 @@ impl<'p> Machine<'p> {
 
     #[inline]
     fn spend(&mut self, steps: u64) -> Flow<()> {
-        if steps > self.steps_left {
-            self.steps_left = 0;
+        if steps > self.fuel {
+            self.refuel(steps)?;
+        }
+        self.fuel -= steps;
+        Ok(())
+    }
+
+    #[cold]
+    fn refuel(&mut self, steps: u64) -> Flow<()> {
+        let (used, left) = (self.steps_used(), self.last_step - self.steps_used());
+        if steps > left {
+            (self.granted, self.fuel) = (self.last_step, 0);
             return Err(Stop::Steps.into());
         }
-        self.steps_left -= steps;
+        if self.is_cancelled.is_some_and(|is_cancelled| is_cancelled()) {
+            return Err(Stop::Cancelled.into());
+        }
+        self.fuel = left.min(steps.max(STEPS_BETWEEN_POLLS));
+        self.granted = used + self.fuel;
         Ok(())
+    }
+
+    /// Lets the run take this many more steps.
+    fn allow(&mut self, steps: u64) {
+        let used = self.steps_used();
+        self.last_step = used.saturating_add(steps);
+        self.fuel = (self.last_step - used).min(STEPS_BETWEEN_POLLS);
+        self.granted = used + self.fuel;
     }
 
     fn spend_bytes(&mut self, bytes: usize) -> Flow<()> {
@@ -272,9 +364,9 @@ impl Exit {
 
     fn called_from(mut self, frame: &Frame<'_>, at: ExprId) -> Self {
         if let Self::Stop(stop) = &mut self
-            && let Stop::Failure(failure) = &mut **stop
+            && let Some(trace) = stop.trace_mut()
         {
-            failure.trace.push((frame.id, at));
+            trace.push((frame.id, at));
         }
         self
     }
@@ -283,8 +375,8 @@ impl Exit {
         let Self::Stop(mut stop) = self else {
             return Stop::Unsupported(entry);
         };
-        if let Stop::Failure(failure) = &mut *stop {
-            failure.trace.reverse();
+        if let Some(trace) = stop.trace_mut() {
+            trace.reverse();
         }
         *stop
     }

@@ -37,7 +37,7 @@ impl<'p> Machine<'p> {
     pub(super) fn boolean(&mut self, frame: &Frame<'p>, id: ExprId) -> Flow<bool> {
         if let ExprKind::Binary(op, left, right) = frame.function.expr(id).kind {
             self.descend()?;
-            let value = self.test(frame, op, left, right);
+            let value = self.test(frame, id, op, left, right);
             self.nesting -= 1;
             return value;
         }
@@ -83,7 +83,7 @@ impl<'p> Machine<'p> {
                 let (left, right) = (self.eval(frame, left)?, self.eval(frame, right)?);
                 arithmetic::float(op, &left, &right).ok_or_else(|| frame.ill_typed())
             }
-            _ => self.test(frame, op, left, right).map(Value::Bool),
+            _ => self.test(frame, id, op, left, right).map(Value::Bool),
         }
     }
 
@@ -102,16 +102,27 @@ impl<'p> Machine<'p> {
 
     /// An operator that gives a `bool`.
     #[inline]
-    fn test(&mut self, frame: &Frame<'p>, op: BinaryOp, left: ExprId, right: ExprId) -> Flow<bool> {
-        match (op, frame.function.expr(left).ty) {
-            (And, _) => Ok(self.boolean(frame, left)? && self.boolean(frame, right)?),
-            (Or, _) => Ok(self.boolean(frame, left)? || self.boolean(frame, right)?),
+    fn test(
+        &mut self,
+        frame: &Frame<'p>,
+        id: ExprId,
+        op: BinaryOp,
+        left: ExprId,
+        right: ExprId,
+    ) -> Flow<bool> {
+        let outcome = match (op, frame.function.expr(left).ty) {
+            (And, _) => return Ok(self.boolean(frame, left)? && self.boolean(frame, right)?),
+            (Or, _) => return Ok(self.boolean(frame, left)? || self.boolean(frame, right)?),
             (_, Ty::Scalar(Scalar::Int(_))) => {
                 let (left, right) = (self.integer(frame, left)?, self.integer(frame, right)?);
-                Ok(arithmetic::satisfies(op, Some(left.cmp(&right))))
+                arithmetic::satisfies(op, Some(left.cmp(&right)))
             }
-            _ => self.compare(frame, op, left, right),
+            _ => self.compare(frame, op, left, right)?,
+        };
+        if let Some(observer) = &mut self.observer {
+            observer.branch(frame.id, id, outcome);
         }
+        Ok(outcome)
     }
 
     fn compare(

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::hir::{ExprId, FuncId};
+use crate::hir::{ExprId, FuncId, LocalId};
 use crate::value::Value;
 
 /// One call, with the function's own contract taken apart.
@@ -22,14 +22,55 @@ pub enum Observation {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Stop {
     Failure(Failure),
-    /// More than 256 frames, or a value or an output larger than its capacity.
-    Depth,
+    /// A failure that is the world's fault and not the program's, such as a missing file.
+    World(Failure),
+    /// Calling `function` would make more than 256 frames. The trace holds the calls, outermost first.
+    TooDeep {
+        function: FuncId,
+        trace: Vec<(FuncId, ExprId)>,
+    },
+    /// A loop came back to these values in every variable that decides its path, and the run did not
+    /// end. The trace holds the calls, and then the loop.
+    Diverges {
+        trace: Vec<(FuncId, ExprId)>,
+        values: Vec<(LocalId, Value)>,
+    },
+    Capacity(Resource),
     /// The step budget ran out.
     Steps,
-    /// The run needed input from outside, and the machine has no host.
+    Cancelled,
+    /// The run needed input from outside, and the machine has no host or its host no answer.
     Io,
-    /// The run entered a function that has a gap, or an import.
+    /// The run entered a function that has a gap.
     Unsupported(FuncId),
+}
+
+impl Stop {
+    pub(super) fn trace_mut(&mut self) -> Option<&mut Vec<(FuncId, ExprId)>> {
+        match self {
+            Self::Failure(Failure { trace, .. })
+            | Self::World(Failure { trace, .. })
+            | Self::TooDeep { trace, .. }
+            | Self::Diverges { trace, .. } => Some(trace),
+            _ => None,
+        }
+    }
+}
+
+/// What a run can have too much of, and end with no status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Resource {
+    /// A `Bytes` above 131,072 bytes.
+    Bytes,
+    /// A string above the interpreter's own limit, 16 MiB.
+    Text,
+    /// A list above 8192 items.
+    List,
+    /// A `stdout_write` or `stderr_write` above the limit on output.
+    Output,
+    /// More expressions under evaluation than the interpreter has room for.
+    Nesting,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -67,12 +108,36 @@ pub enum Cause {
     VecIndex,
     VecCapacity,
     NoSuchArgument,
+    /// A map's status has a version: 1 for `Map<string, i64>`, and 2 for all others.
+    MapFull(u8),
+    MapIndex(u8),
+    MapCapacity(u8),
+    MapOverflow(u8),
+    OutputFull,
+    InputTooLarge,
+    NoSuchVariable,
+    EnvironmentTooLarge,
+    BadPath,
+    NoSuchFile,
+    FileExists,
+    FileTooLarge,
+    NotAFile,
+    FileNotText,
+    ProcessRequest,
 }
 
 impl Cause {
     pub fn status(self) -> (&'static str, u32) {
         const ARITHMETIC: &str = "semaprax.arithmetic.v1";
         const CONTRACT: &str = "semaprax.contract.v1";
+        const FILESYSTEM: &str = "semaprax.filesystem.v1";
+        let map = |version| {
+            if version == 1 {
+                "semaprax.map.v1"
+            } else {
+                "semaprax.map.v2"
+            }
+        };
         match self {
             Self::AddOverflow => (ARITHMETIC, 1),
             Self::SubOverflow => (ARITHMETIC, 2),
@@ -96,6 +161,21 @@ impl Cause {
             Self::VecIndex => ("semaprax.vec.v1", 2),
             Self::VecCapacity => ("semaprax.vec.v1", 3),
             Self::NoSuchArgument => ("semaprax.command-input.v1", 1),
+            Self::MapFull(version) => (map(version), 1),
+            Self::MapIndex(version) => (map(version), 2),
+            Self::MapCapacity(version) => (map(version), 3),
+            Self::MapOverflow(version) => (map(version), 4),
+            Self::OutputFull => ("semaprax.command-output.v1", 1),
+            Self::InputTooLarge => ("semaprax.command-input.v1", 4),
+            Self::NoSuchVariable => ("semaprax.environment-input.v1", 1),
+            Self::EnvironmentTooLarge => ("semaprax.environment-input.v1", 4),
+            Self::BadPath => (FILESYSTEM, 1),
+            Self::NoSuchFile => (FILESYSTEM, 2),
+            Self::FileExists => (FILESYSTEM, 3),
+            Self::FileTooLarge => (FILESYSTEM, 4),
+            Self::NotAFile => (FILESYSTEM, 7),
+            Self::FileNotText => ("semaprax.text.v1", 3),
+            Self::ProcessRequest => ("semaprax.process.v1", 1),
         }
     }
 
@@ -123,8 +203,27 @@ impl Cause {
             Self::BufferBound => "the size is above its bound",
             Self::VecFull => "the vector is full",
             Self::VecIndex => "the index is outside the vector",
-            Self::VecCapacity => "the capacity is above 8192",
+            Self::VecCapacity => "the capacity is above what this vector can have",
             Self::NoSuchArgument => "there is no such argument",
+            Self::MapFull(_) => "there is no room for another key",
+            Self::MapIndex(_) => "the index is past the last key",
+            Self::MapCapacity(_) => "the capacity is above 65,536",
+            Self::MapOverflow(_) => "the sum overflows",
+            Self::OutputFull => "the output passes its limit",
+            Self::InputTooLarge => {
+                "there are more than 16 arguments, or more than 65,536 bytes of arguments and standard input"
+            }
+            Self::NoSuchVariable => "there is no such environment variable",
+            Self::EnvironmentTooLarge => {
+                "the environment has more than 256 variables or 65,536 bytes"
+            }
+            Self::BadPath => "the path is not a plain relative one",
+            Self::NoSuchFile => "there is no such file",
+            Self::FileExists => "the file exists already",
+            Self::FileTooLarge => "the size is above its limit",
+            Self::NotAFile => "the path leads to the wrong kind of entry",
+            Self::FileNotText => "the file is not UTF-8",
+            Self::ProcessRequest => "a length or the time limit of the process is out of range",
         }
     }
 }

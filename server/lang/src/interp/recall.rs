@@ -8,7 +8,7 @@ use crate::value::Value;
 
 /// A shorter call is cheaper to make again than to look up.
 const SHORTEST_REMEMBERED: u64 = 200;
-const MOST_REMEMBERED: usize = 1 << 14;
+const MOST_BYTES: usize = 4 << 20;
 
 /// For one run.
 #[derive(Default)]
@@ -16,6 +16,7 @@ pub struct Memory {
     functions: FxHashSet<FuncId>,
     /// Each result, with how many frames its call took.
     results: FxHashMap<(FuncId, Vec<i128>), (Value, u32)>,
+    bytes: usize,
     deepest_frame: u32,
 }
 
@@ -28,10 +29,15 @@ impl Machine<'_> {
             .contains(&callee)
             .then(|| self.key(callee, base))
             .flatten();
-        let known = key.and_then(|key| self.memory.results.get(&key)).cloned();
+        // A call that would now go too deep is made again, to find where.
+        let known = key.and_then(|key| self.memory.results.get(&key));
+        let known = known
+            .filter(|(_, frames)| self.frames + frames <= MAX_FRAMES)
+            .cloned();
         let deepest = self.frames + known.as_ref().map_or(0, |(_, frames)| *frames);
         if deepest > MAX_FRAMES {
-            return Err(Stop::Depth.into());
+            let (function, trace) = (callee, Vec::new());
+            return Err(Stop::TooDeep { function, trace }.into());
         }
         let outer = self.memory.deepest_frame.max(deepest);
         if let Some((value, _)) = known {
@@ -39,14 +45,19 @@ impl Machine<'_> {
             return Ok(value);
         }
         self.memory.deepest_frame = deepest;
-        let steps_before = self.steps_left;
+        let (steps_before, changes_before) = (self.steps_used(), self.world.changes);
         let value = self
             .enter(callee, base)
             .and_then(|frame| self.run(&frame))?;
-        if steps_before - self.steps_left >= SHORTEST_REMEMBERED
-            && self.memory.results.len() < MOST_REMEMBERED
+        // An import need declare no effect, and yet may answer otherwise the next time.
+        if self.steps_used() - steps_before >= SHORTEST_REMEMBERED
+            && self.world.changes == changes_before
+            && self.memory.bytes < MOST_BYTES
             && let Some(key) = self.key(callee, base)
         {
+            self.memory.bytes += size_of::<((FuncId, Vec<i128>), u32)>()
+                + size_of_val(&key.1[..])
+                + value.bytes_held(MOST_BYTES);
             self.memory.functions.insert(callee);
             self.memory.results.insert(
                 key,

@@ -1,12 +1,12 @@
-//! The built-ins on slices, `Bytes` and `Vec`.
+//! The built-ins on slices and `Bytes`.
 
 use std::sync::Arc;
 
-use super::builtin::{Applied, Fault, below, length, within_capacity};
-use super::{Cause, Flow, Machine, arithmetic};
+use super::builtin::{Applied, Fault, below, length, option, within_capacity};
+use super::{Cause, Flow, Machine, Resource};
 use crate::hir::Builtin;
+use crate::value::MAX_BYTES;
 use crate::value::Value::{self, Bytes, Int, Text};
-use crate::value::{MAX_BYTES, MAX_VEC_CAPACITY};
 
 impl Machine<'_> {
     pub(super) fn on_bytes(&mut self, builtin: Builtin, args: &mut [Value]) -> Applied {
@@ -23,8 +23,45 @@ impl Machine<'_> {
                 let end = below(*end, bytes.len() + 1, Cause::RangeEnd)?;
                 self.copy_bytes(&bytes[below(*start, end + 1, Cause::RangeOrder)?..end])?
             }
+            (ByteZeroPrefix, [Bytes(bytes)]) => self.leading(bytes, |byte| byte == 0)?,
+            (
+                BytePrefixClass,
+                [
+                    Bytes(bytes),
+                    Int(at),
+                    Int(most),
+                    Int(low),
+                    Int(high),
+                    Int(a),
+                    Int(b),
+                ],
+            ) => {
+                let is_in = |byte| (*low..=*high).contains(&byte) && byte != *a && byte != *b;
+                self.leading(window(bytes, *at, *most), is_in)?
+            }
+            (ByteReadLe, [Bytes(bytes), Int(at), Int(width)]) => {
+                let read = window(bytes, *at, *width);
+                let number = || {
+                    read.iter()
+                        .rfold(0, |high, &low| high * 256 + i128::from(low))
+                };
+                option(((1..=8).contains(width) && read.len() as i128 == *width).then(number))
+            }
+            (
+                BytesSet1Or5 | BytesSet1Or6Or48,
+                [Bytes(bytes), Int(at), Int(one), Bytes(from), Int(selector)],
+            ) => {
+                let written = selected(builtin, *one as u8, from, *selector as u64);
+                let at = below(
+                    *at,
+                    (bytes.len() + 1).saturating_sub(written.len()),
+                    Cause::BufferIndex,
+                )?;
+                self.unshare(bytes)?[at..][..written.len()].copy_from_slice(&written);
+                Bytes(bytes.clone())
+            }
             (BytesCopy, [Bytes(bytes)]) => {
-                within_capacity(bytes.len(), MAX_BYTES)?;
+                within_capacity(bytes.len(), MAX_BYTES, Resource::Bytes)?;
                 Bytes(bytes.clone())
             }
             (BytesZeroedBounded, [Int(size), Int(bound)]) if *size > *bound => {
@@ -32,7 +69,7 @@ impl Machine<'_> {
             }
             (BytesZeroed | BytesZeroedBounded, [Int(size), ..]) => {
                 let size = usize::try_from(*size).unwrap_or(usize::MAX);
-                within_capacity(size, MAX_BYTES)?;
+                within_capacity(size, MAX_BYTES, Resource::Bytes)?;
                 self.spend_bytes(size)?;
                 Bytes(Arc::new(vec![0; size]))
             }
@@ -54,31 +91,11 @@ impl Machine<'_> {
         })
     }
 
-    pub(super) fn update_vec(&mut self, builtin: Builtin, args: &mut [Value]) -> Applied {
-        let [Value::Vec { items, capacity }, rest @ ..] = args else {
-            return Err(Fault::IllTyped);
-        };
-        match (builtin, &*rest) {
-            (Builtin::VecPush, _) if items.len() >= *capacity => return Err(Cause::VecFull.into()),
-            (Builtin::VecPush, [item]) => self.unshare(items)?.push(item.clone()),
-            (Builtin::VecSet, [Int(at), item]) => {
-                let at = below(*at, items.len(), Cause::VecIndex)?;
-                self.unshare(items)?[at] = item.clone();
-            }
-            (Builtin::VecReserveExact, [Int(more)]) => {
-                *capacity = vec_capacity(items.len() as i128 + more)?.max(*capacity)
-            }
-            (Builtin::VecClear, []) => *items = Arc::default(),
-            (Builtin::VecSort, []) => {
-                self.spend((items.len() * (items.len() + 1).ilog2() as usize) as u64)?;
-                self.unshare(items)?.sort_by(arithmetic::total_order);
-            }
-            _ => return Err(Fault::IllTyped),
-        }
-        Ok(Value::Vec {
-            items: items.clone(),
-            capacity: *capacity,
-        })
+    /// The length of the run of bytes in a class that `bytes` begins with.
+    fn leading(&mut self, bytes: &[u8], is_in: impl Fn(i128) -> bool) -> Applied {
+        let run = bytes.iter().take_while(|&&byte| is_in(byte.into())).count();
+        self.spend_bytes(run)?;
+        Ok(length(run))
     }
 
     pub(super) fn copy_bytes(&mut self, bytes: &[u8]) -> Flow<Value> {
@@ -87,26 +104,21 @@ impl Machine<'_> {
     }
 }
 
-/// Makes a vector, or reads one.
-pub(super) fn query_vec(builtin: Builtin, args: &[Value]) -> Applied {
-    Ok(match (builtin, args) {
-        (Builtin::VecWithCapacity, [Int(size)]) => Value::Vec {
-            items: Arc::default(),
-            capacity: vec_capacity(*size)?,
-        },
-        (Builtin::VecOf, items) => Value::Vec {
-            capacity: vec_capacity(items.len() as i128)?,
-            items: Arc::new(items.to_vec()),
-        },
-        (Builtin::VecLen, [Value::Vec { items, .. }]) => length(items.len()),
-        (Builtin::VecCapacity, [Value::Vec { capacity, .. }]) => length(*capacity),
-        (Builtin::VecGet, [Value::Vec { items, .. }, Int(at)]) => {
-            items[below(*at, items.len(), Cause::VecIndex)?].clone()
-        }
-        _ => return Err(Fault::IllTyped),
-    })
+/// At most `most` bytes from `at`.
+fn window(bytes: &[u8], at: i128, most: i128) -> &[u8] {
+    let rest = &bytes[at.clamp(0, bytes.len() as i128) as usize..];
+    &rest[..most.clamp(0, rest.len() as i128) as usize]
 }
 
-fn vec_capacity(wanted: i128) -> Result<usize, Fault> {
-    below(wanted, MAX_VEC_CAPACITY + 1, Cause::VecCapacity)
+/// What `bytes_set1_or…` writes: one byte, or as many as the selector's top bits say from its offset.
+fn selected(builtin: Builtin, one: u8, from: &[u8], selector: u64) -> Vec<u8> {
+    let (count, offset_bits) = match (builtin, selector >> 62) {
+        (_, 0 | 1) => return vec![one],
+        (Builtin::BytesSet1Or5, _) => (5, 63),
+        (_, 2) => (6, 62),
+        _ => (48, 62),
+    };
+    let mut bytes = window(from, (selector % (1 << offset_bits)).into(), count).to_vec();
+    bytes.resize(count as usize, 0);
+    bytes
 }

@@ -1,7 +1,7 @@
 //! The built-ins on `string` and `str`.
 
 use super::builtin::{Applied, Fault, below, length, option, within_capacity};
-use super::{Cause, Machine};
+use super::{Cause, Machine, Resource};
 use crate::hir::Builtin;
 use crate::value::Value::{self, Bool, Bytes, Char, Int, Text};
 
@@ -48,8 +48,21 @@ impl Machine<'_> {
             (StringFromChar, [Char(value)]) => value.to_string().into(),
             (StringFromI64 | StringFromUsize, [Int(value)]) => value.to_string().into(),
             (StringConcat, [Text(left), Text(right)]) => {
-                within_capacity(left.len() + right.len(), MAX_TEXT_BYTES)?;
+                within_capacity(left.len() + right.len(), MAX_TEXT_BYTES, Resource::Text)?;
                 [self.scan(left)?, self.scan(right)?].concat().into()
+            }
+            (StringFormat, pieces) => {
+                let mut joined = String::new();
+                for piece in pieces {
+                    match piece {
+                        Text(text) => joined.push_str(self.scan(text)?),
+                        Int(number) => joined.push_str(&number.to_string()),
+                        Bool(truth) => joined.push_str(&truth.to_string()),
+                        _ => return Err(Fault::IllTyped),
+                    }
+                    within_capacity(joined.len(), MAX_TEXT_BYTES, Resource::Text)?;
+                }
+                joined.into()
             }
             (StringFromUtf8, [Bytes(bytes)]) => {
                 self.spend_bytes(bytes.len())?;

@@ -35,11 +35,26 @@ pub enum ExprKind<'a> {
     Continue,
     Closure,
     Yield(Box<Expr<'a>>),
+    Hint(Box<HintForm<'a>>),
+}
+
+/// Syntax that only a `//@` line has.
+#[derive(Clone, Debug, PartialEq)]
+pub enum HintForm<'a> {
+    Implies(Expr<'a>, Expr<'a>),
+    Quantified {
+        universal: bool,
+        index: Name<'a>,
+        range: [Expr<'a>; 2],
+        body: Expr<'a>,
+    },
+    Item(Expr<'a>, Expr<'a>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Literal {
-    /// Negative only in a pattern, or as the least value of its type.
+    /// Negative only in a pattern, or as the least value of its type. In a `//@` line an `i64`
+    /// may be any size.
     Int(i128, IntTy),
     F32(f32),
     F64(f64),
@@ -145,6 +160,19 @@ pub enum Stmt<'a> {
     Expr(Expr<'a>),
 }
 
+impl Stmt<'_> {
+    /// From one of its first tokens to one of its last.
+    pub(crate) fn span(&self) -> Span {
+        match self {
+            Self::Let { name, value, .. } => name.span.to(value.span),
+            Self::Assign { target, value, .. } => target.span.to(value.span),
+            Self::If(expr) | Self::Expr(expr) => expr.span,
+            Self::Loop(the_loop) => the_loop.span,
+            Self::Unsafe { audit, body } => audit.span.to(body.span),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Loop<'a> {
     /// What a `for` binds: the item, then the index of a `for borrow`. Empty for `while`.
@@ -188,7 +216,7 @@ pub(crate) struct File<'a> {
     /// The ids by which such declarations refer to functions.
     pub named_ids: Vec<String>,
     pub broken: Vec<Broken<'a>>,
-    pub hints: Vec<Hint<'a>>,
+    pub annotations: Vec<Annotation<'a>>,
     pub profile: Option<Text>,
 }
 
@@ -199,14 +227,23 @@ pub(crate) struct Broken<'a> {
     pub span: Span,
 }
 
-/// A `//@ invariant` or `//@ loop N invariant` line.
+/// A `//@` line that speaks to the prover.
 #[derive(Debug)]
-pub(crate) struct Hint<'a> {
+pub(crate) struct Annotation<'a> {
+    /// The `N` of `//@ loop N`.
     pub ordinal: Option<u32>,
-    pub expr: Expr<'a>,
+    pub kind: AnnotationKind<'a>,
     pub span: Span,
     /// Where the token after it starts.
     pub before: u32,
+}
+
+#[derive(Debug)]
+pub(crate) enum AnnotationKind<'a> {
+    Invariant(Expr<'a>),
+    Decreases(Vec<Expr<'a>>),
+    Assert(Expr<'a>),
+    Effort(u32),
 }
 
 #[derive(Debug)]

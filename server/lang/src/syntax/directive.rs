@@ -1,12 +1,15 @@
 //! `//@` lines. To the language they are comments, so a bad hint is a warning and is dropped.
 
-use super::ast::{File, Hint, Text};
+use super::ast::{
+    Annotation, AnnotationKind, Expr, ExprKind, File, HintForm, IntTy, Literal, Text,
+};
 use super::lexer::{self, Directive, Kind};
 use super::parser::{Parsed, Parser};
 use crate::Diagnostic;
 use crate::hir::{ModuleId, Span};
 
-const FORMS: &str = "write `//@ invariant EXPR` above a loop, `//@ loop N invariant EXPR` above a function, or `//@ profile NAME`";
+const FORMS: &str = "write `//@ invariant E`, `//@ decreases E`, `//@ assert E`, `//@ effort N` or `//@ profile NAME`; above a function, `//@ loop N invariant E` names one of its loops";
+const MAX_EFFORT: u32 = 100;
 
 pub(super) fn read(
     file: &mut File<'_>,
@@ -43,8 +46,9 @@ pub(super) fn read(
         }
         return;
     }
-    match hint(&mut parser, span, file.tokens[directive.before].span.start) {
-        Ok(hint) => file.hints.push(hint),
+    parser.in_hint = true;
+    match annotation(&mut parser, span, file.tokens[directive.before].span.start) {
+        Ok(line) => file.annotations.push(line),
         Err(error) => {
             let message = format!("this `//@` line is ignored: {}", error.message);
             diagnostics.push(
@@ -62,25 +66,93 @@ pub(super) fn content(directive: &Directive) -> Span {
     }
 }
 
-fn hint<'a>(parser: &mut Parser<'a>, span: Span, before: u32) -> Parsed<Hint<'a>> {
+fn annotation<'a>(parser: &mut Parser<'a>, span: Span, before: u32) -> Parsed<Annotation<'a>> {
     let mut ordinal = None;
     if parser.eat("loop") {
-        ordinal = parser.text(0).parse().ok().filter(|&ordinal| ordinal > 0);
-        if ordinal.is_none() {
-            return parser.unexpected("SPX-A101", "the number of a loop, counted from 1", FORMS);
-        }
-        parser.bump();
+        ordinal = Some(parser.count(u32::MAX, "the number of a loop, counted from 1")?);
     }
-    parser.expect("invariant")?;
-    let expr = parser.expr()?;
+    let kind = if parser.eat("decreases") {
+        let mut measure = vec![parser.expr()?];
+        while parser.eat(",") {
+            measure.push(parser.expr()?);
+        }
+        AnnotationKind::Decreases(measure)
+    } else if ordinal.is_none() && parser.eat("assert") {
+        AnnotationKind::Assert(parser.expr()?)
+    } else if ordinal.is_none() && parser.eat("effort") {
+        let wanted = format!("a number from 1 to {MAX_EFFORT}");
+        AnnotationKind::Effort(parser.count(MAX_EFFORT, &wanted)?)
+    } else if parser.eat("invariant") {
+        AnnotationKind::Invariant(parser.expr()?)
+    } else {
+        return parser.unexpected("SPX-A101", "a kind of hint", FORMS);
+    };
     parser.eat(";");
     if parser.kind(0) != Kind::End {
         return parser.unexpected("SPX-A101", "the end of the line", FORMS);
     }
-    Ok(Hint {
+    Ok(Annotation {
         ordinal,
-        expr,
+        kind,
         span,
         before,
     })
+}
+
+/// The syntax that hints add to expressions.
+impl<'a> Parser<'a> {
+    fn count(&mut self, most: u32, wanted: &str) -> Parsed<u32> {
+        match self.text(0).parse() {
+            Ok(count) if (1..=most).contains(&count) => self.take(Ok(count)),
+            _ => self.unexpected("SPX-A101", wanted, FORMS),
+        }
+    }
+
+    /// The language has no `==>`, so it is two tokens.
+    pub fn at_implies(&self) -> bool {
+        self.in_hint && self.is("==") && self.text(1) == ">"
+    }
+
+    /// `premise`, or the implication that it begins.
+    pub fn implication(&mut self, start: Span, premise: Expr<'a>) -> Parsed<Expr<'a>> {
+        if !self.at_implies() {
+            return Ok(premise);
+        }
+        self.expect_all(&["==", ">"])?;
+        let form = HintForm::Implies(premise, self.nested(self.in_head, Self::loosest)?);
+        Ok(self.node(start, ExprKind::Hint(Box::new(form))))
+    }
+
+    pub fn at_quantifier(&self) -> bool {
+        self.in_hint && matches!(self.text(0), "forall" | "exists") && self.text(2) == "in"
+    }
+
+    pub fn quantified(&mut self) -> Parsed<ExprKind<'a>> {
+        let universal = self.name()?.text == "forall";
+        let index = self.name()?;
+        self.expect("in")?;
+        let low = self.expr()?;
+        self.expect_all(&[".", "."])?;
+        let high = self.expr()?;
+        self.expect(":")?;
+        Ok(ExprKind::Hint(Box::new(HintForm::Quantified {
+            universal,
+            index,
+            range: [low, high],
+            body: self.nested(self.in_head, Self::loosest)?,
+        })))
+    }
+
+    pub fn indexed(&mut self, sequence: Expr<'a>) -> Parsed<ExprKind<'a>> {
+        self.expect("[")?;
+        let form = HintForm::Item(sequence, self.expr()?);
+        self.expect("]")?;
+        Ok(ExprKind::Hint(Box::new(form)))
+    }
+
+    /// A number with no suffix, which in a hint may be outside `i64`.
+    pub fn unbounded(&self) -> Option<Literal> {
+        let value = self.in_hint.then(|| self.text(0).parse().ok())??;
+        Some(Literal::Int(value, IntTy::I64))
+    }
 }

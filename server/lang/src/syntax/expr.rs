@@ -14,23 +14,34 @@ const TYPE_ARGS_LOOKAHEAD: usize = 512;
 
 impl<'a> Parser<'a> {
     pub fn expr(&mut self) -> Parsed<Expr<'a>> {
-        self.nested(false, |parser| parser.binary(0))
+        self.nested(false, Self::loosest)
     }
 
     /// An expression that a `{` may follow.
     pub fn head(&mut self) -> Parsed<Expr<'a>> {
-        self.nested(true, |parser| parser.binary(0))
+        self.nested(true, Self::loosest)
+    }
+
+    pub fn loosest(&mut self) -> Parsed<Expr<'a>> {
+        let start = self.span();
+        let first = self.binary(0)?;
+        self.implication(start, first)
     }
 
     /// The rest of an expression whose first operand has been parsed.
     pub fn continue_expr(&mut self, first: Expr<'a>) -> Parsed<Expr<'a>> {
         let start = first.span;
         let operand = self.postfix(start, first)?;
-        self.operators(start, operand, 0)
+        let first = self.operators(start, operand, 0)?;
+        self.implication(start, first)
     }
 
     pub fn continues_expr(&self) -> bool {
-        self.operator().is_some() || self.is(".") || self.is("?") || self.at_with()
+        self.operator().is_some()
+            || self.at_implies()
+            || self.is(".")
+            || self.is("?")
+            || self.at_with()
     }
 
     pub fn node(&self, start: Span, kind: ExprKind<'a>) -> Expr<'a> {
@@ -59,7 +70,7 @@ impl<'a> Parser<'a> {
     }
 
     fn operator(&self) -> Option<BinaryOp> {
-        BinaryOp::from_symbol(self.text(0))
+        BinaryOp::from_symbol(self.text(0)).filter(|_| !self.at_implies())
     }
 
     fn unary(&mut self) -> Parsed<Expr<'a>> {
@@ -91,6 +102,9 @@ impl<'a> Parser<'a> {
     fn postfix(&mut self, start: Span, mut base: Expr<'a>) -> Parsed<Expr<'a>> {
         loop {
             if self.is(".") && self.text(1) == "." {
+                if self.in_hint {
+                    return Ok(base);
+                }
                 return self.fail(
                     "SPX-P106",
                     self.span(),
@@ -117,6 +131,8 @@ impl<'a> Parser<'a> {
                     "only a name can be called",
                     "call a function by its name, or add the missing operator or `;`",
                 );
+            } else if self.is("[") && self.in_hint {
+                self.indexed(base)?
             } else if self.is("[") {
                 return self.fail(
                     "SPX-P106",
@@ -147,6 +163,7 @@ impl<'a> Parser<'a> {
             ("{", _) => return self.block(),
             ("if", _) => return self.if_value(),
             ("[", _) => ExprKind::Literal(self.array()?),
+            _ if self.at_quantifier() => self.quantified()?,
             ("match", _) => self.match_expr()?,
             ("fn", _) | ("own" | "once" | "mut", "fn")
                 if self.text(1) == "(" || self.text(2) == "(" && !self.is("fn") =>
@@ -186,7 +203,10 @@ impl<'a> Parser<'a> {
     pub fn literal(&mut self) -> Parsed<Option<Literal>> {
         let text = self.text(0);
         Ok(Some(match self.kind(0) {
-            Kind::Number => self.take(literal::number(text, false))?,
+            Kind::Number => self.take(
+                self.unbounded()
+                    .map_or_else(|| literal::number(text, false), Ok),
+            )?,
             Kind::Char => Literal::Char(self.take(literal::character(text))?),
             Kind::String => Literal::String(self.take(literal::string(text))?.into()),
             Kind::StaticText => {

@@ -17,6 +17,8 @@ pub(super) struct Parser<'a> {
     pub module: ModuleId,
     /// Inside a condition, scrutinee or clause, where `Name {` does not begin a literal.
     pub in_head: bool,
+    /// Inside a `//@` line.
+    pub in_hint: bool,
     /// The functions whose code need not be parsed, in source order.
     pub unchanged: Vec<Unchanged>,
     /// Where the token after each `//@` line starts.
@@ -34,6 +36,7 @@ impl<'a> Parser<'a> {
             at: 0,
             module,
             in_head: false,
+            in_hint: false,
             unchanged: Vec::new(),
             directives: Vec::new(),
             nesting: 0,

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{MAX_BYTES, MAX_VEC_CAPACITY, Value};
-use crate::hir::{AdtId, AdtKind, IntTy, Program, Scalar, Span, Ty};
+use super::{MAX_BYTES, Value, keyed};
+use crate::hir::{
+    AdtId, AdtKind, IntTy, MAX_VEC_CAPACITY, Native, Program, Scalar, Span, Ty, TyId,
+};
 use crate::syntax::ast::{ExprKind, Literal};
 use crate::syntax::lexer::{Token, lex};
 use crate::syntax::{MAX_SOURCE_BYTES, parse_expression};
@@ -26,6 +28,7 @@ pub fn parse(program: &Program, ty: Ty, text: &str) -> Result<Value, String> {
         program,
         text,
         tokens: &tokens,
+        room: MAX_REPEATED_BYTES,
     };
     let value = reader.value(ty)?;
     if reader.peek().is_empty() {
@@ -35,12 +38,16 @@ pub fn parse(program: &Program, ty: Ty, text: &str) -> Result<Value, String> {
     }
 }
 
+const MAX_REPEATED_BYTES: usize = 64 << 20;
+
 type Parsed<T> = Result<T, String>;
 
 struct Reader<'a> {
     program: &'a Program,
     text: &'a str,
     tokens: &'a [Token],
+    /// How many more bytes `item; count` may make.
+    room: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -53,7 +60,8 @@ impl<'a> Reader<'a> {
             (Ty::Scalar(Scalar::F64), _) => return self.float("f64").map(Value::F64),
             (Ty::Slice | Ty::Bytes | Ty::Array(_), _) => return self.bytes(ty),
             (Ty::Vec(item), _) => return self.vector(item),
-            (Ty::Adt(id), _) => return self.adt(id),
+            (Ty::Adt(id), _) => return self.native(id),
+            (Ty::String | Ty::Str, None) if self.eat("[") => return self.pieces(),
             (Ty::Scalar(Scalar::Bool), Some(Literal::Bool(value))) => Value::Bool(value),
             (Ty::Scalar(Scalar::Char), Some(Literal::Char(value))) => Value::Char(value),
             (Ty::String | Ty::Str, Some(Literal::String(text) | Literal::Str(text))) => {
@@ -134,15 +142,15 @@ impl<'a> Reader<'a> {
     }
 
     fn bytes(&mut self, ty: Ty) -> Parsed<Value> {
-        self.expect("[")?;
-        let bytes = if self.ahead(1) == ";" {
-            let byte = self.integer(IntTy::U8)? as u8;
-            self.next();
-            let count = self.count(MAX_BYTES)?;
-            self.expect("]")?;
-            vec![byte; count]
-        } else {
-            self.list("]", |reader| Ok(reader.integer(IntTy::U8)? as u8))?
+        let bytes = match self.literal() {
+            Some(Literal::String(text)) => {
+                self.next();
+                text.as_bytes().to_vec()
+            }
+            _ => {
+                self.expect("[")?;
+                self.runs("]", |_| 1, |reader| Ok(reader.integer(IntTy::U8)? as u8))?
+            }
         };
         match ty {
             Ty::Array(length) if bytes.len() != length as usize => {
@@ -155,25 +163,39 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn vector(&mut self, item: Scalar) -> Parsed<Value> {
+    fn pieces(&mut self) -> Parsed<Value> {
+        let piece = |reader: &mut Self| match reader.literal() {
+            Some(Literal::String(text)) => {
+                reader.next();
+                Ok(text)
+            }
+            _ => reader.expected("text in double quotes"),
+        };
+        let pieces = self.runs("]", |text: &Arc<str>| size_of_val(text) + text.len(), piece)?;
+        Ok(Value::Text(pieces.concat().into()))
+    }
+
+    fn vector(&mut self, item: TyId) -> Parsed<Value> {
+        let (most, item) = (self.program.max_capacity(item), self.program.ty(item));
         let reserves = self.opens("vec_reserve_exact", item)?;
         let (items, mut capacity) = if self.opens("vec_with_capacity", item)? {
-            let capacity = self.count(MAX_VEC_CAPACITY)?;
+            let capacity = self.count(most)?;
             self.expect(")")?;
             (Vec::new(), capacity)
         } else if self.opens("vec_of", item)? {
-            (self.list(")", |reader| reader.value(Ty::Scalar(item)))?, 0)
+            (self.items(")", item)?, 0)
         } else {
-            return self.expected(&format!("a vector such as `vec_of<{}>(…)`", item.name()));
+            let name = self.program.type_name(item);
+            return self.expected(&format!("a vector such as `vec_of<{name}>(…)`"));
         };
         capacity = capacity.max(items.len());
         if reserves {
             self.expect(",")?;
-            capacity = capacity.max(items.len() + self.count(MAX_VEC_CAPACITY)?);
+            capacity = capacity.max(items.len() + self.count(most)?);
             self.expect(")")?;
         }
-        if capacity > MAX_VEC_CAPACITY {
-            return Err(format!("a vector's capacity is at most {MAX_VEC_CAPACITY}"));
+        if capacity > most {
+            return Err(format!("this vector's capacity is at most {most}"));
         }
         Ok(Value::Vec {
             items: Arc::new(items),
@@ -181,12 +203,91 @@ impl<'a> Reader<'a> {
         })
     }
 
+    fn native(&mut self, id: AdtId) -> Parsed<Value> {
+        let adt = self.program.adt(id);
+        let fields = &adt.cases[0].fields;
+        let fields = match (adt.native, fields.first().map(|field| field.ty)) {
+            (Some(native @ (Native::Box | Native::Iter)), Some(content)) => {
+                let maker = if native == Native::Box {
+                    "box_new"
+                } else {
+                    "vec_into_iter"
+                };
+                if !self.opens(maker, adt.type_args[0])? {
+                    return self.expected(&format!("`{maker}(…)`"));
+                }
+                let content = self.value(content)?;
+                self.expect(")").map(|()| vec![content])?
+            }
+            (Some(Native::List), Some(Ty::Vec(item))) => {
+                self.named(id)?;
+                self.expect("[")?;
+                let mut items = self.items("]", self.program.ty(item))?;
+                items.reverse();
+                vec![Value::Vec {
+                    items: Arc::new(items),
+                    capacity: MAX_VEC_CAPACITY,
+                }]
+            }
+            (Some(Native::Map | Native::Set), Some(Ty::Vec(entry))) => {
+                self.named(id)?;
+                self.expect("(")?;
+                let capacity = self.count(self.program.max_capacity(entry))?;
+                self.expect(")")?;
+                self.expect("[")?;
+                let entry = self.program.ty(entry);
+                return Ok(keyed(
+                    self.list("]", |reader| reader.value(entry))?,
+                    capacity,
+                ));
+            }
+            (Some(Native::Entry), Some(key)) => {
+                let mut entry = vec![self.value(key)?];
+                if let Some(value) = fields.get(1) {
+                    self.expect(":")?;
+                    entry.push(self.value(value.ty)?);
+                }
+                entry
+            }
+            _ => return self.adt(id),
+        };
+        Ok(Value::Adt {
+            case: 0,
+            fields: Arc::new(fields),
+        })
+    }
+
+    fn items(&mut self, close: &str, ty: Ty) -> Parsed<Vec<Value>> {
+        let size = |item: &Value| item.bytes_held(MAX_REPEATED_BYTES);
+        self.runs(close, size, |reader| reader.value(ty))
+    }
+
+    /// A list in which `item; count` repeats an item.
+    fn runs<T: Clone>(
+        &mut self,
+        close: &str,
+        size: impl Fn(&T) -> usize,
+        item: impl Fn(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Vec<T>> {
+        let mut items = Vec::new();
+        self.list(close, |reader| {
+            let (item, mut count) = (item(reader)?, 1);
+            if reader.eat(";") {
+                count = reader.count(reader.room / size(&item))?;
+                reader.room -= count * size(&item);
+            }
+            items.extend(std::iter::repeat_n(item, count));
+            Ok(())
+        })?;
+        Ok(items)
+    }
+
     /// Reads `name<item>(` if it comes next.
-    fn opens(&mut self, name: &str, item: Scalar) -> Parsed<bool> {
+    fn opens(&mut self, name: &str, item: Ty) -> Parsed<bool> {
         if !self.eat(name) {
             return Ok(false);
         }
-        self.type_args(&format!("<{}>", item.name()))?;
+        self.type_args(&format!("<{}>", self.program.type_name(item)))?;
         self.expect("(").map(|()| true)
     }
 
@@ -200,10 +301,18 @@ impl<'a> Reader<'a> {
 
     fn adt(&mut self, id: AdtId) -> Parsed<Value> {
         let adt = self.program.adt(id);
-        self.expect(&adt.name)?;
-        self.type_args(&self.program.type_name(Ty::Adt(id))[adt.name.len()..])?;
         let mut index = 0;
-        if adt.kind == AdtKind::Variant {
+        if adt.native == Some(Native::Function) {
+            let names = adt.cases.iter().map(|case| case.name.as_str());
+            let what = format!(
+                "one of the functions {}",
+                crate::diagnostic::listed(names.clone())
+            );
+            index = self.one_of(names, &what)?;
+        } else {
+            self.named(id)?;
+        }
+        if adt.kind == AdtKind::Variant && adt.native.is_none() {
             self.expect("::")?;
             index = self.one_of(
                 adt.cases.iter().map(|case| case.name.as_str()),
@@ -232,6 +341,12 @@ impl<'a> Reader<'a> {
             case: index as u32,
             fields: Arc::new(fields.collect::<Parsed<_>>()?),
         })
+    }
+
+    fn named(&mut self, id: AdtId) -> Parsed<()> {
+        let name = &self.program.adt(id).name;
+        self.expect(name)?;
+        self.type_args(&self.program.type_name(Ty::Adt(id))[name.len()..])
     }
 
     /// Type arguments that are written must be these.
@@ -282,14 +397,10 @@ impl<'a> Reader<'a> {
     }
 
     /// Empty at the end.
-    fn ahead(&self, by: usize) -> &'a str {
-        self.tokens
-            .get(by)
-            .map_or("", |token| &self.text[token.span.range()])
-    }
-
     fn peek(&self) -> &'a str {
-        self.ahead(0)
+        self.tokens
+            .first()
+            .map_or("", |token| &self.text[token.span.range()])
     }
 
     fn next(&mut self) {

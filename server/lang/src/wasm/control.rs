@@ -140,7 +140,7 @@ impl Code<'_, '_> {
                 Ok(())
             }),
             // Only a slice has a layout, and it shrinks from the front as it is visited.
-            LoopHead::For { item, sequence } => {
+            LoopHead::For { item, sequence, .. } => {
                 self.expr(sequence)?;
                 let item = self.local(item)?;
                 self.with_popped(&[ValType::I32; 2], |code, rest| {

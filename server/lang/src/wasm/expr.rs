@@ -38,7 +38,9 @@ impl Code<'_, '_> {
             }
             ExprKind::Break => self.jump(self.loops[self.loops.len() - 1].0),
             ExprKind::Continue => self.jump(self.loops[self.loops.len() - 1].1),
-            ExprKind::Missing => return Err(NoArtifact::needs(self.function, "the host")),
+            ExprKind::Hint(_) | ExprKind::Missing => {
+                return Err(NoArtifact::needs(self.function, "the host"));
+            }
         }
         if expr.ty == Ty::Never {
             // After this, the validator takes the stack to hold whatever is wanted.
@@ -114,6 +116,7 @@ impl Code<'_, '_> {
                 self.check_invariant(ty, &slots);
             }
             Stmt::Expr(value) => self.discard(value)?,
+            Stmt::Assert(_) => {}
         }
         Ok(())
     }

@@ -62,6 +62,10 @@ impl Emitter<'_> {
 
     fn adt_layout(&mut self, id: AdtId, user: &Function) -> Emitted<Layout> {
         let adt = self.program.adt(id);
+        if adt.native.is_some() {
+            let name = self.program.type_name(Ty::Adt(id));
+            return Err(NoArtifact::needs(user, format!("the type `{name}`")));
+        }
         let mut layout = Layout {
             has_tag: adt.kind == AdtKind::Variant,
             has_finalizer: adt.has_finalizer,

@@ -212,7 +212,7 @@ impl<'a> Describer<'a> {
                 LoopHead::For { item, .. } => self.local(item),
             },
             // Nothing is known of it, but that it is the same if the whole function is.
-            ExprKind::Missing => {
+            ExprKind::Hint(_) | ExprKind::Missing => {
                 self.word(format_args!("{}", hex::encode(self.function.fingerprint)))
             }
             ExprKind::Upcast(_) => self.types(expr.ty, true, &mut Vec::new()),
@@ -236,7 +236,7 @@ impl<'a> Describer<'a> {
                 self.word(format_args!("{field}"));
                 self.types(self.function.local(local).ty, true, &mut Vec::new());
             }
-            Stmt::Expr(_) => {}
+            Stmt::Expr(_) | Stmt::Assert(_) => {}
         }
     }
 

@@ -56,6 +56,12 @@ impl<'a> Encoder<'a> {
             builtin,
             values,
         };
+        let site_ty = frame.function.expr(site).ty;
+        if matches!(site_ty, Ty::Vec(item) if item.scalar().is_none()) {
+            return Err(
+                super::Untranslatable::Unsupported("a vector of strings or records").into(),
+            );
+        }
         match builtin {
             I64FromU8 | I64FromI32 | UsizeFromU8 | CharFromU8 => args.int(0).map(Sym::Scalar),
             UsizeFromI64 | I64FromUsize | U8FromI64 | CharFromI64 | F64FromI64 | I64FromF64 => {
@@ -111,6 +117,7 @@ impl<'a> Encoder<'a> {
             StringConcat | StringFromChar | StringFromI64 | StringFromUsize | StringFromUtf8
             | StringSlice | StringTrim => self.text_value(frame, args).map(Sym::Seq),
             StringToI64 => self.text_to_integer(frame, args),
+            _ => Err(super::Untranslatable::Unsupported(builtin.name()).into()),
         }
     }
 
@@ -261,6 +268,7 @@ impl<'a> Encoder<'a> {
         let (vector, Ty::Vec(item)) = (args.seq(0)?, frame.function.expr(args.site).ty) else {
             return Err(ILL_TYPED);
         };
+        let item = item.scalar().ok_or(ILL_TYPED)?;
         if let (Scalar::Int(_), Some(len @ ..=LONGEST_SORTED)) =
             (item, self.terms().as_int(vector.len))
         {

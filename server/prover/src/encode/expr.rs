@@ -94,7 +94,7 @@ impl<'a> Encoder<'a> {
                 }
                 Err(Halt::Dead)
             }
-            ExprKind::Missing => Err(ILL_TYPED),
+            ExprKind::Hint(_) | ExprKind::Missing => Err(ILL_TYPED),
         }
     }
 
@@ -139,6 +139,7 @@ impl<'a> Encoder<'a> {
                 frame.write(local, record)
             }
             Stmt::Expr(expr) => self.eval(frame, expr).map(drop),
+            Stmt::Assert(_) => Ok(()),
         }
     }
 

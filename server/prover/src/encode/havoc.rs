@@ -38,7 +38,7 @@ impl<'a> Encoder<'a> {
                         value = Sym::Scalar(self.store.unknown_int(&origin, low, high));
                     }
                 }
-                (Ty::Vec(item), Some(vector)) => {
+                (Ty::Vec(item), Some(vector)) if let Some(item) = item.scalar() => {
                     if let Some((low, high)) = range(&any_item(&local.name), item) {
                         value = Sym::Seq(Seq {
                             content: self.store.unknown_content(&origin, Range::new(low, high)),

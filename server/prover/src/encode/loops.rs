@@ -28,6 +28,9 @@ struct Cycle<'a> {
 impl<'a> Encoder<'a> {
     pub(super) fn cycle(&mut self, frame: &mut Frame<'a>, site: ExprId, hir: &'a Loop) -> Flow<()> {
         let sequence = match hir.head {
+            LoopHead::For { index: Some(_), .. } => {
+                return Err(super::Untranslatable::Unsupported("`for borrow`").into());
+            }
             LoopHead::For { sequence, .. } => {
                 Some(self.eval(frame, sequence)?.as_seq().ok_or(ILL_TYPED)?)
             }
@@ -398,7 +401,7 @@ fn assigned_in(function: &Function, root: ExprId) -> Vec<LocalId> {
         if let ExprKind::Block(statements, _) = &function.expr(expr).kind {
             assigned.extend(statements.iter().filter_map(|statement| match *statement {
                 Stmt::Assign(local, _) | Stmt::AssignField { local, .. } => Some(local),
-                Stmt::Let(..) | Stmt::Expr(_) => None,
+                Stmt::Let(..) | Stmt::Expr(_) | Stmt::Assert(_) => None,
             }));
         }
     }

@@ -200,7 +200,7 @@ impl<'a> Encoder<'a> {
                 add(self.terms(), length_of(ty, name), len)
             }
             Ty::Vec(item) => {
-                if matches!(item, Scalar::Int(_)) {
+                if matches!(item.scalar(), Some(Scalar::Int(_))) {
                     let item = seq.map(|seq| self.arbitrary_item(seq));
                     add(self.terms(), any_item(name), item);
                 }

@@ -160,6 +160,9 @@ impl Store {
                 }))
             }
             Ty::Vec(item) => {
+                let item = item.scalar().ok_or(Untranslatable::Unsupported(
+                    "a vector of strings or records",
+                ))?;
                 let len = self.unknown_int(&origin.part("len"), 0, VEC_CAPACITY);
                 let capacity = self.unknown_int(&origin.part("capacity"), 0, VEC_CAPACITY);
                 Sym::Seq(Seq {
@@ -271,7 +274,7 @@ impl Store {
             (Value::Vec { items, capacity }, Ty::Vec(item)) => {
                 let items: Vec<_> = items
                     .iter()
-                    .map(|value| self.constant(program, Ty::Scalar(item), value))
+                    .map(|value| self.constant(program, program.ty(item), value))
                     .collect();
                 let capacity = self.terms.int(*capacity as i128);
                 Sym::Seq(Seq {

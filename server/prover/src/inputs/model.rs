@@ -113,6 +113,7 @@ impl<'a> ModelReader<'a> {
                 }
             }
             (Ty::Vec(item), Sym::Seq(seq)) => {
+                let item = item.scalar()?;
                 let items: Vec<_> = self
                     .items(model, *seq, 0)?
                     .into_iter()

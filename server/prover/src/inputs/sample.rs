@@ -209,7 +209,7 @@ impl<'a> Sampler<'a> {
             Ty::Vec(item) => {
                 let len = self.length(mood);
                 let items = (0..len)
-                    .map(|_| self.value(Ty::Scalar(item), &[], mood))
+                    .map(|_| self.value(Ty::Scalar(item.scalar()?), &[], mood))
                     .collect::<Option<_>>()?;
                 Value::Vec {
                     items: Arc::new(items),

@@ -73,7 +73,7 @@ fn smaller(program: &Program, ty: Ty, value: Value, test: Test<'_>) -> Value {
             let spare = nearest_zero(spare, |spare| test(&build(&items, spare as usize))) as usize;
             let items = shorter(items.to_vec(), |items| test(&build(items, spare)));
             let types = vec![
-                Ty::Scalar(item);
+                program.ty(item);
                 if items.len() > LONGEST_SIMPLIFIED {
                     0
                 } else {

@@ -94,6 +94,7 @@ fn collect(program: &Program, ty: Ty, name: &str, path: Vec<usize>, slots: &mut 
         Ty::String | Ty::Str => add(length_of(ty, name), None, IntTy::I64, SlotKind::Length),
         Ty::Slice => add(length_of(ty, name), None, IntTy::Usize, SlotKind::Length),
         Ty::Vec(item) => {
+            let Some(item) = item.scalar() else { return };
             for (measure, kind) in [
                 ("vec_len", SlotKind::Length),
                 ("vec_capacity", SlotKind::Capacity),

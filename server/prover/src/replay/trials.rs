@@ -158,9 +158,9 @@ impl<'a> Trials<'a> {
         }
         let unfinished = stops.into_iter().find_map(|stop| match stop {
             Stop::Failure(_) => None,
-            Stop::Steps => Some(Trial::OutOfSteps),
-            Stop::Depth => Some(Trial::TooDeep),
-            Stop::Io | Stop::Unsupported(_) => Some(Trial::Blocked),
+            Stop::Steps | Stop::Diverges { .. } | Stop::Cancelled => Some(Trial::OutOfSteps),
+            Stop::TooDeep { .. } | Stop::Capacity(_) => Some(Trial::TooDeep),
+            Stop::Io | Stop::World(_) | Stop::Unsupported(_) => Some(Trial::Blocked),
         });
         unfinished.unwrap_or(Trial::Finished)
     }

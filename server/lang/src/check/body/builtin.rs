@@ -1,12 +1,18 @@
-//! Calls to the compiler-owned functions.
+//! Calls to the compiler-owned functions, checked against their table.
 
-use super::super::OPTION;
+use super::super::prelude;
 use super::Body;
-use crate::hir::{Builtin, ExprId, ExprKind, IntTy, Literal, Scalar, Span, Ty};
+use crate::hir::{Builtin, ExprId, ExprKind, IntTy, Literal, Native, Scalar, Shape, Span, Ty};
 use crate::syntax::ast::Call;
+use crate::value::MAX_BYTES;
 
-const MAX_BUFFER_BYTES: i128 = 131_072;
-const MAX_VEC_CAPACITY: i128 = 8192;
+/// What the shapes of one call stand for.
+#[derive(Clone, Copy)]
+struct Bindings {
+    key: Ty,
+    item: Ty,
+    field: Ty,
+}
 
 impl<'a> Body<'_, 'a> {
     pub(super) fn builtin(
@@ -16,69 +22,161 @@ impl<'a> Body<'_, 'a> {
         mut args: Vec<ExprId>,
         span: Span,
     ) -> ExprId {
-        let name = call.name;
-        self.perform(effect(builtin).into_iter(), name);
-        let Some(item) = self.item_type(call) else {
+        let (name, info) = (call.name, builtin.info());
+        self.perform(info.effect.into_iter(), name);
+        let Some(mut bound) = self.type_bindings(builtin, call, &args) else {
             return self.missing(span);
         };
-        let (mut params, mut result) = signature(builtin, item);
-        match (builtin, args.first().map(|&first| self.ty(first))) {
-            (Builtin::VecOf, _) => params = vec![Ty::Scalar(item); args.len()],
-            (Builtin::ArrayAsSlice, Some(array @ Ty::Array(_))) => params = vec![array],
-            (Builtin::StringToI64 | Builtin::ByteGet | Builtin::StrByteAt, _) => {
-                result = self.checker.instantiate(OPTION, vec![result], span)
-            }
-            _ => {}
-        }
-        if !self.check_count(call, params.len()) {
+        let shapes: Vec<_> = match info.params {
+            [only] if only.shape == Shape::Format => return self.format(call, args, span),
+            [only] if only.shape == Shape::Items => vec![Shape::T; args.len()],
+            params => params.iter().map(|param| param.shape).collect(),
+        };
+        if !self.check_count(call, shapes.len()) {
+            let result = self.shape(info.result, bound, span);
             return self.push(ExprKind::Missing, result, span);
         }
+        if let Some(&last @ (Shape::FieldName | Shape::SortKeys)) = shapes.last() {
+            let Some(field) = self.name_fields(builtin, last, bound.item, &mut args) else {
+                return self.missing(span);
+            };
+            bound.field = field;
+        }
+        let result = self.shape(info.result, bound, span);
         let code = if name.text.starts_with("byte") || result == Ty::Slice {
             "SPX-T263"
         } else {
             "SPX-T205"
         };
-        for ((arg, ty), position) in args.iter_mut().zip(params).zip(1..) {
+        for ((arg, shape), position) in args.iter_mut().zip(shapes).zip(1..) {
+            let ty = match (shape, self.ty(*arg)) {
+                (Shape::FieldName | Shape::SortKeys, _) | (Shape::Array, Ty::Array(_)) => continue,
+                _ => self.shape(shape, bound, span),
+            };
             *arg = self.fit(*arg, ty, code, self.span(*arg), || {
                 format!("argument {position} of `{}`", name.text)
             });
         }
-        self.check_argument_forms(builtin, &args, span);
+        self.check_argument_forms(builtin, &args, bound, result, span);
         self.push(ExprKind::Builtin(builtin, args), result, span)
     }
 
-    /// The `T` of a `vec_*` function. The others have none, and ignore it.
-    fn item_type(&mut self, call: &'a Call<'a>) -> Option<Scalar> {
-        let name = call.name;
-        match (name.text.starts_with("vec_"), call.type_args.as_slice()) {
-            (true, [item]) => return self.checker.vec_item(item, &self.env),
-            (false, []) => return Some(Scalar::Bool),
-            (true, _) => self.checker.error(
-                "SPX-T281",
-                name.span,
-                format!("`{}` needs the type of its items", name.text),
-                format!("write it as `{}<i64>(…)`", name.text),
-            ),
-            (false, _) => self.checker.error(
-                "SPX-T225",
-                name.span,
-                format!("`{}` takes no type arguments", name.text),
-                "remove the `<…>`",
-            ),
-        }
-        None
+    fn shape(&mut self, shape: Shape, bound: Bindings, span: Span) -> Ty {
+        let Bindings { key, item, field } = bound;
+        let (declared, args) = match shape {
+            Shape::I64 => return Ty::I64,
+            Shape::I32 => return Ty::Scalar(Scalar::Int(IntTy::I32)),
+            Shape::U8 => return Ty::U8,
+            Shape::Usize | Shape::FieldName | Shape::SortKeys => return Ty::USIZE,
+            Shape::Bool => return Ty::BOOL,
+            Shape::Char => return Ty::Scalar(Scalar::Char),
+            Shape::F64 => return Ty::Scalar(Scalar::F64),
+            Shape::String | Shape::Format => return Ty::String,
+            Shape::Str => return Ty::Str,
+            Shape::Slice => return Ty::Slice,
+            Shape::Bytes => return Ty::Bytes,
+            Shape::Array => return Ty::Array(1),
+            Shape::T | Shape::Items => return item,
+            Shape::K => return key,
+            Shape::FieldView if field == Ty::String => return Ty::Str,
+            Shape::FieldView if field == Ty::Bytes => return Ty::Slice,
+            Shape::Field | Shape::FieldView => return field,
+            Shape::VecT => return self.checker.vector(item, span),
+            Shape::VecOfString => return self.checker.vector(Ty::String, span),
+            Shape::OptionI64 => (prelude::OPTION, vec![Ty::I64]),
+            Shape::OptionU8 => (prelude::OPTION, vec![Ty::U8]),
+            Shape::OptionUsize => (prelude::OPTION, vec![Ty::USIZE]),
+            Shape::Reader => (prelude::READER, Vec::new()),
+            Shape::List => (prelude::LIST, vec![Ty::I64]),
+            Shape::ListStep => (prelude::LIST_STEP, Vec::new()),
+            Shape::BoxT => (prelude::BOX, vec![item]),
+            Shape::IterT => (prelude::ITER, vec![item]),
+            Shape::IterStepT => (prelude::ITER_STEP, vec![item]),
+            Shape::MapKT => (prelude::MAP, vec![key, item]),
+            Shape::SetK => (prelude::SET, vec![key]),
+        };
+        self.checker.instantiate(declared, args, span)
     }
 
-    fn check_argument_forms(&mut self, builtin: Builtin, args: &[ExprId], span: Span) {
+    fn type_bindings(
+        &mut self,
+        builtin: Builtin,
+        call: &'a Call<'a>,
+        args: &[ExprId],
+    ) -> Option<Bindings> {
+        let (name, info) = (call.name, builtin.info());
+        let mut shapes = info.params.iter().map(|it| it.shape).chain([info.result]);
+        let family = shapes.find(|shape| {
+            matches!(
+                shape,
+                Shape::MapKT | Shape::SetK | Shape::VecT | Shape::BoxT | Shape::IterT
+            )
+        });
+        let mut given = self.checker.resolve_type_args(&call.type_args, &self.env);
+        if given.is_empty() && family.is_some() && self.in_hint() {
+            given = match args.first().map(|&first| self.ty(first)) {
+                Some(Ty::Vec(item)) => vec![self.checker.program.ty(item)],
+                Some(Ty::Adt(adt)) => self.checker.program.adt(adt).type_args.clone(),
+                _ => given,
+            };
+        }
+        let (key, item) = match (family, given.as_slice()) {
+            (_, given) if given.contains(&Ty::Opaque) => return None,
+            (None, []) => (Ty::Unit, Ty::Unit),
+            (Some(Shape::MapKT), []) => (Ty::String, Ty::I64),
+            (Some(Shape::MapKT), &[key, item]) => (key, item),
+            (Some(Shape::SetK), &[key]) => (key, Ty::Unit),
+            (Some(Shape::VecT | Shape::BoxT | Shape::IterT), &[item]) => (Ty::Unit, item),
+            (Some(family), _) => {
+                let (what, example) = match family {
+                    Shape::MapKT => ("the types of its keys and values", "string, i64"),
+                    _ => ("the type of its items", "i64"),
+                };
+                self.checker.error(
+                    "SPX-T281",
+                    name.span,
+                    format!("`{}` needs {what}", name.text),
+                    format!("write it as `{}<{example}>(…)`", name.text),
+                );
+                return None;
+            }
+            (None, _) => {
+                self.checker.error(
+                    "SPX-T225",
+                    name.span,
+                    format!("`{}` takes no type arguments", name.text),
+                    "remove the `<…>`",
+                );
+                return None;
+            }
+        };
+        let field = Ty::Opaque;
+        Some(Bindings { key, item, field })
+    }
+
+    fn check_argument_forms(
+        &mut self,
+        builtin: Builtin,
+        args: &[ExprId],
+        bound: Bindings,
+        result: Ty,
+        span: Span,
+    ) {
+        use Builtin::*;
         let literal = |arg: ExprId| match self.function.expr(arg).kind {
             ExprKind::Literal(Literal::Int(value)) => Some(value),
             _ => None,
         };
-        let too_many_items = || format!("a vector holds at most {MAX_VEC_CAPACITY} items");
+        let most = match result {
+            Ty::Vec(item) => self.checker.program.max_capacity(item),
+            _ => 0,
+        };
+        let too_many_items = || format!("this vector holds at most {most} items");
         match (builtin, args) {
-            (Builtin::StringAsStr | Builtin::BytesAsSlice | Builtin::ArrayAsSlice, &[owner])
-                if !self.is_place(owner) =>
-            {
+            (
+                StringAsStr | BytesAsSlice | ArrayAsSlice | StdinStreamChunk | VecStrAt | VecField,
+                &[owner, ..],
+            ) if !self.is_place(owner) && !self.in_hint() => {
                 self.checker.error(
                     "SPX-T266",
                     self.span(owner),
@@ -86,32 +184,35 @@ impl<'a> Body<'_, 'a> {
                     "bind the value with `let`, and pass that name",
                 );
             }
-            (Builtin::BytesZeroed, &[size]) | (Builtin::BytesZeroedBounded, &[_, size])
-                if literal(size).is_none_or(|size| size > MAX_BUFFER_BYTES) =>
+            (BytesZeroed, &[size]) | (BytesZeroedBounded, &[_, size])
+                if literal(size).is_none_or(|size| size > MAX_BYTES as i128) =>
             {
-                let message =
-                    format!("this must be a literal of at most `{MAX_BUFFER_BYTES}usize`");
                 self.checker.error(
                     "SPX-T271",
                     self.span(size),
-                    message,
+                    format!("this must be a literal of at most `{MAX_BYTES}usize`"),
                     "for a computed size, write `bytes_zeroed_bounded(size, 4096usize)`",
                 );
             }
-            (Builtin::VecWithCapacity, &[capacity])
-                if literal(capacity).is_some_and(|capacity| capacity > MAX_VEC_CAPACITY) =>
+            // A record's smaller bound is met only when the program runs.
+            (VecWithCapacity, &[capacity])
+                if literal(capacity)
+                    .is_some_and(|it| it > crate::hir::MAX_VEC_CAPACITY as i128) =>
             {
-                self.checker.error(
-                    "SPX-T282",
-                    self.span(capacity),
-                    too_many_items(),
-                    "ask for fewer",
-                );
+                let span = self.span(capacity);
+                self.checker
+                    .error("SPX-T282", span, too_many_items(), "ask for fewer");
             }
-            (Builtin::VecOf, _) if args.len() as i128 > MAX_VEC_CAPACITY => {
+            (VecOf, _) if result != Ty::Opaque && args.len() > most => {
                 self.checker
                     .error("SPX-T282", span, too_many_items(), "list fewer")
             }
+            (MapAdd, _) if bound.item != Ty::I64 => self.checker.error(
+                "SPX-T274",
+                span,
+                "`map_add` needs a map of `i64` values",
+                "use `map_get_or` and `map_set`",
+            ),
             _ => {}
         }
     }
@@ -123,121 +224,22 @@ impl<'a> Body<'_, 'a> {
             _ => false,
         }
     }
-}
 
-/// A function that gives an `Option` is listed with its payload.
-fn signature(builtin: Builtin, item: Scalar) -> (Vec<Ty>, Ty) {
-    use Builtin as B;
-    use Ty::{Bytes, Slice, Str, String};
-    const I64: Ty = Ty::I64;
-    const U8: Ty = Ty::U8;
-    const USIZE: Ty = Ty::USIZE;
-    const BOOL: Ty = Ty::BOOL;
-    const CHAR: Ty = Ty::Scalar(Scalar::Char);
-    const F64: Ty = Ty::Scalar(Scalar::F64);
-    let (vector, item) = (Ty::Vec(item), Ty::Scalar(item));
-    match builtin {
-        B::I64FromU8 => (vec![U8], I64),
-        B::I64FromI32 => (vec![Ty::Scalar(Scalar::Int(IntTy::I32))], I64),
-        B::UsizeFromU8 => (vec![U8], USIZE),
-        B::UsizeFromI64 => (vec![I64], USIZE),
-        B::I64FromUsize => (vec![USIZE], I64),
-        B::U8FromI64 => (vec![I64], U8),
-        B::CharFromU8 => (vec![U8], CHAR),
-        B::CharFromI64 => (vec![I64], CHAR),
-        B::F64FromI64 => (vec![I64], F64),
-        B::I64FromF64 => (vec![F64], I64),
-        B::StringLen | B::StringLenChars | B::StringToI64 => (vec![String], I64),
-        B::StrLenBytes => (vec![Str], I64),
-        B::StringIsEmpty => (vec![String], BOOL),
-        B::StrIsEmpty => (vec![Str], BOOL),
-        B::StringStartsWith | B::StringContains => (vec![String, String], BOOL),
-        B::StrStartsWith | B::StrContains => (vec![Str, Str], BOOL),
-        B::StringCompare => (vec![String, String], I64),
-        B::StringConcat => (vec![String, String], String),
-        B::StringFromChar => (vec![CHAR], String),
-        B::StringFromI64 => (vec![I64], String),
-        B::StringFromUsize => (vec![USIZE], String),
-        B::StringFromStr => (vec![Str], String),
-        B::StringTake | B::StringTrim => (vec![String], String),
-        B::StringFromUtf8 => (vec![Slice], String),
-        B::StringSlice => (vec![String, I64, I64], String),
-        B::StringFind => (vec![String, String, I64], I64),
-        B::StringByteAt => (vec![String, I64], I64),
-        B::StringAsStr => (vec![String], Str),
-        B::StrAsBytes => (vec![Str], Slice),
-        B::BytesAsSlice => (vec![Bytes], Slice),
-        B::ArrayAsSlice => (vec![Ty::Array(1)], Slice),
-        B::ByteLen | B::StdoutWrite | B::StdoutAppend | B::StderrWrite | B::StderrAppend => {
-            (vec![Slice], USIZE)
+    pub(super) fn native(&self, ty: Ty) -> Option<Native> {
+        match ty {
+            Ty::Adt(adt) => self.checker.program.adt(adt).native,
+            _ => None,
         }
-        B::ByteGet => (vec![Slice, USIZE], U8),
-        B::StrByteAt => (vec![Str, USIZE], U8),
-        B::ByteRange => (vec![Slice, USIZE, USIZE], Slice),
-        B::BytesCopy => (vec![Slice], Bytes),
-        B::BytesZeroed => (vec![USIZE], Bytes),
-        B::BytesZeroedBounded => (vec![USIZE, USIZE], Bytes),
-        B::BytesSet => (vec![Bytes, USIZE, U8], Bytes),
-        B::BytesSet5 => (vec![Bytes, USIZE, U8, U8, U8, U8, U8], Bytes),
-        B::VecWithCapacity => (vec![USIZE], vector),
-        B::VecOf => (Vec::new(), vector),
-        B::VecPush => (vec![vector, item], vector),
-        B::VecLen | B::VecCapacity => (vec![vector], USIZE),
-        B::VecGet => (vec![vector, USIZE], item),
-        B::VecSet => (vec![vector, USIZE, item], vector),
-        B::VecReserveExact => (vec![vector, USIZE], vector),
-        B::VecClear | B::VecSort => (vec![vector], vector),
-        B::ArgsLen => (Vec::new(), USIZE),
-        B::ArgUtf8 => (vec![USIZE], Str),
-        B::StdinRead => (Vec::new(), Bytes),
     }
 }
 
-fn effect(builtin: Builtin) -> Option<&'static str> {
-    match builtin {
-        Builtin::StdoutWrite | Builtin::StdoutAppend => Some("process.stdout.write"),
-        Builtin::StderrWrite | Builtin::StderrAppend => Some("process.stderr.write"),
-        Builtin::ArgsLen | Builtin::ArgUtf8 => Some("process.args.read"),
-        Builtin::StdinRead => Some("process.stdin.read"),
-        _ => None,
-    }
-}
-
-/// Whether it is a built-in of tier 3. The families that do I/O keep growing, so any of their names
-/// counts in a function that has effects.
-pub(super) fn is_unsupported_builtin(name: &str, has_effects: bool) -> bool {
-    let Some((family, operation)) = name.split_once('_') else {
-        return false;
-    };
-    match family {
-        "file" | "net" | "http" | "https" | "env" | "process" => has_effects,
-        "stdin" => operation.starts_with("stream_"),
-        "vec" => matches!(
-            operation,
-            "into_iter"
-                | "field"
-                | "update_field"
-                | "sort_by"
-                | "unique_by"
-                | "sort_owned"
-                | "clone_at"
-                | "str_at"
-                | "replace"
-                | "reserve_owned"
-        ),
-        "map" => matches!(
-            operation,
-            "new" | "set" | "add" | "remove" | "get_or" | "has" | "len" | "key_at" | "value_at"
-        ),
-        "set" => matches!(
-            operation,
-            "new" | "insert" | "remove" | "has" | "len" | "key_at"
-        ),
-        "box" => matches!(operation, "new" | "get" | "into_inner"),
-        "list" => matches!(operation, "nil" | "cons" | "uncons"),
-        "iter" => operation == "next",
-        "string" => operation == "format",
-        "bytes" => operation.starts_with("set1_"),
-        _ => false,
-    }
+/// The families that do I/O keep growing, so in a function that has effects any of their names may
+/// be a built-in.
+pub(super) fn may_be_newer_builtin(name: &str, has_effects: bool) -> bool {
+    let family = name.split_once('_').map(|(family, _)| family);
+    has_effects
+        && matches!(
+            family,
+            Some("file" | "net" | "http" | "https" | "env" | "process" | "stdin")
+        )
 }

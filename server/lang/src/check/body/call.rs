@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::super::item::{Origin, Signature};
 use super::super::report::did_you_mean;
 use super::Body;
-use super::builtin::is_unsupported_builtin;
+use super::builtin::may_be_newer_builtin;
 use crate::diagnostic::counted;
 use crate::hir::{AdtId, AdtKind, Builtin, ExprId, ExprKind, FuncId, LocalId, Span, Ty};
 use crate::syntax::ast::{self, Call, Name};
@@ -25,9 +25,13 @@ impl<'a> Body<'_, 'a> {
             _ if self.names.get(name.text).is_some_and(is_opaque) => {
                 self.checker.unsupported("a function value", name.span)
             }
-            _ if is_unsupported_builtin(name.text, !self.effects.is_empty()) => self
-                .checker
-                .unsupported(format!("`{}`", name.text), name.span),
+            _ if let Some(hint) = self.hint_call(call, &args, span) => return hint,
+            _ if self.checker.in_dependency()
+                || may_be_newer_builtin(name.text, !self.effects.is_empty()) =>
+            {
+                self.checker
+                    .unsupported(format!("the unknown function `{}`", name.text), name.span)
+            }
             _ => self.unknown_function(name),
         }
         self.missing(span)

@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashSet;
 
-use super::super::types::is_unsupported_type;
 use super::Body;
 use crate::diagnostic::listed;
 use crate::hir::{AdtId, AdtKind, ExprId, ExprKind, Span, Ty};
@@ -28,7 +27,7 @@ impl<'a> Body<'_, 'a> {
     fn constructor(&mut self, literal: &'a ast::Construct<'a>) -> Option<(AdtId, u32)> {
         const CODE: &str = "SPX-T215";
         let name = literal.name;
-        if self.checker.find_type(name.text).is_none() && !is_unsupported_type(name.text) {
+        if self.checker.find_type(name.text).is_none() {
             self.checker.unknown_type(name, CODE);
             return None;
         }
@@ -43,6 +42,10 @@ impl<'a> Body<'_, 'a> {
         };
         let declared = self.checker.program.adt(adt);
         let (fault, help) = match (declared.kind, literal.case) {
+            _ if declared.native.is_some() => (
+                "has no literal",
+                "make one with its built-in functions".to_owned(),
+            ),
             (AdtKind::Record | AdtKind::Class, None) => return Some((adt, 0)),
             (AdtKind::Variant, Some(case)) => return Some((adt, self.find_case(adt, case, CODE)?)),
             (AdtKind::Variant, None) => (
@@ -157,7 +160,7 @@ impl<'a> Body<'_, 'a> {
                 if matches!(
                     self.checker.program.adt(adt).kind,
                     AdtKind::Record | AdtKind::Class
-                ) =>
+                ) && (self.native(ty).is_none() || self.in_hint() && code == "SPX-T214") =>
             {
                 return Some(adt);
             }

@@ -30,6 +30,7 @@ impl<'a> Body<'_, 'a> {
             Syntax::Return(value) => self.return_exit(value, span),
             Syntax::Break => self.loop_exit(ExprKind::Break, span),
             Syntax::Continue => self.loop_exit(ExprKind::Continue, span),
+            Syntax::Hint(form) => self.hint_form(form, span),
             Syntax::Closure => self.unsupported("a closure", span),
             Syntax::Yield(value) => {
                 self.value(value);
@@ -102,6 +103,9 @@ impl<'a> Body<'_, 'a> {
         let actual = self.ty(value);
         if actual == wanted || matches!(actual, Ty::Never | Ty::Opaque) || wanted == Ty::Opaque {
             return value;
+        }
+        if let Some(fitted) = self.loosely(value, wanted) {
+            return fitted;
         }
         if let (Ty::Adt(child), Ty::Adt(ancestor)) = (actual, wanted)
             && self.checker.lineage(child).any(|class| class == ancestor)
@@ -227,6 +231,9 @@ impl<'a> Body<'_, 'a> {
                 Ty::Scalar(Scalar::Int(IntTy::I64 | IntTy::I32) | Scalar::F32 | Scalar::F64)
                 | Ty::Opaque,
             ) => self.push(ExprKind::Unary(op, id), ty, span),
+            (UnaryOp::Neg, _) if self.are_unbounded(&[ty]) => {
+                self.push(ExprKind::Unary(op, id), Ty::I64, span)
+            }
             (UnaryOp::Not, _) => self.error(
                 "SPX-T206",
                 span,
@@ -259,8 +266,15 @@ impl<'a> Body<'_, 'a> {
         right: &'a ast::Expr<'a>,
         span: Span,
     ) -> ExprId {
-        let (left, right) = (self.value(left), self.value(right));
-        let (ty, other) = (self.ty(left), self.ty(right));
+        let (mut left, mut right) = (self.value(left), self.value(right));
+        if [self.ty(left), self.ty(right)].contains(&Ty::Str) {
+            [left, right] =
+                [left, right].map(|side| self.loosely(side, Ty::String).unwrap_or(side));
+        }
+        let (mut ty, mut other) = (self.ty(left), self.ty(right));
+        if self.are_unbounded(&[ty, other]) && (ty != other || ty == Ty::Scalar(Scalar::Char)) {
+            (ty, other) = (Ty::I64, Ty::I64);
+        }
         let is_arithmetic = matches!(
             op,
             BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div | BinaryOp::Rem
@@ -361,6 +375,7 @@ impl<'a> Body<'_, 'a> {
             (Ty::Never, ty) | (_, ty @ Ty::Opaque) => *common = ty,
             (Ty::Opaque, _) | (_, Ty::Never) => {}
             (earlier, ty) if earlier == ty => {}
+            (earlier, ty) if self.are_unbounded(&[earlier, ty]) => *common = Ty::I64,
             (earlier, ty) => {
                 let message = format!(
                     "this branch gives `{}`, and the one before it `{}`",

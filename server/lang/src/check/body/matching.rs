@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::Body;
 use super::expr::lower_literal;
 use crate::diagnostic::listed;
-use crate::hir::{AdtId, AdtKind, Arm, ExprId, ExprKind, Pattern, Scalar, Span, Ty};
+use crate::hir::{AdtId, AdtKind, Arm, ExprId, ExprKind, Literal, Pattern, Scalar, Span, Ty};
 use crate::syntax::ast::{self, Mode, Name, PatternKind};
 
 /// What kind of value is matched.
@@ -80,7 +80,7 @@ impl<'a> Body<'_, 'a> {
                 if matches!(
                     self.checker.program.adt(adt).kind,
                     AdtKind::Record | AdtKind::Variant
-                ) =>
+                ) && self.native(ty).is_none() =>
             {
                 return Subject::Data(adt);
             }
@@ -109,6 +109,11 @@ impl<'a> Body<'_, 'a> {
             }
             (PatternKind::Literal(literal), Subject::Scalar(ty)) => match lower_literal(literal) {
                 (literal, found) if found == ty => return Pattern::Literal(literal),
+                (literal @ Literal::Int(_), _)
+                    if self.in_hint() && matches!(ty, Ty::Scalar(Scalar::Int(_))) =>
+                {
+                    return Pattern::Literal(literal);
+                }
                 _ => self.foreign_pattern("SPX-T255", pattern.span, ty),
             },
             (PatternKind::Data { .. }, Subject::Data(adt)) => {

@@ -5,6 +5,8 @@ mod call;
 mod data;
 mod expr;
 mod header;
+mod hint;
+mod literal_args;
 mod loops;
 mod matching;
 mod stmt;
@@ -52,6 +54,8 @@ pub(super) fn check<'a>(checker: &mut Checker<'a>, id: FuncId, probe: Option<&[T
             visible: Vec::new(),
             part: Part::Body,
             loops: loops::Loops::default(),
+            hints: hint::Pending::default(),
+            hint_locals: LocalId(0),
             match_modes: FxHashMap::default(),
         };
         body.lower(&signature);
@@ -72,15 +76,19 @@ struct Body<'c, 'a> {
     /// In the order of their declaration, each with the local that it wrongly shadows.
     visible: Vec<(&'a str, LocalId, Option<LocalId>)>,
     part: Part,
-    loops: loops::Loops<'a>,
-    /// Of each `match own` and `match borrow`.
+    loops: loops::Loops,
+    hints: hint::Pending<'a>,
+    /// The first local that the hint being checked binds.
+    hint_locals: LocalId,
+    /// Of each `match` and `for` that has one.
     match_modes: FxHashMap<ExprId, Mode>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Part {
-    /// A `requires` clause, a record invariant or a loop invariant.
+    /// A `requires` clause or a record invariant.
     Condition,
+    Hint,
     Body,
     Ensures,
 }
@@ -120,6 +128,8 @@ fn skeleton(checker: &Checker<'_>, id: FuncId, signature: &Signature) -> Functio
         effects: effects.cloned().collect(),
         requires: Vec::new(),
         ensures: Vec::new(),
+        decreases: Vec::new(),
+        effort: 1,
         body: ExprId(0),
         exprs: Vec::with_capacity(span.range().len() / BYTES_PER_EXPRESSION),
         gap: None,
@@ -236,7 +246,10 @@ impl<'a> Body<'_, 'a> {
             self.checker.error(
                 "SPX-C102",
                 callee.span,
-                format!("a clause cannot call `{name}`, which uses {effects}"),
+                format!(
+                    "a {} cannot call `{name}`, which uses {effects}",
+                    if self.in_hint() { "hint" } else { "clause" }
+                ),
                 "call only functions with no `uses`",
             );
         }
@@ -294,6 +307,7 @@ impl<'a> Body<'_, 'a> {
             kind,
             ty,
             is_move: false,
+            in_hint: self.in_hint(),
             span,
         });
         ExprId(self.function.exprs.len() as u32 - 1)

@@ -13,10 +13,15 @@ impl<'a> Body<'_, 'a> {
         span: Span,
     ) -> ExprId {
         let (stmts, tail) = self.scoped(|this| {
-            (
-                stmts.iter().map(|stmt| this.stmt(stmt)).collect(),
-                tail.map(|tail| this.expr(tail)),
-            )
+            let (mut lowered, mut end) = (Vec::with_capacity(stmts.len()), span.start + 1);
+            for stmt in stmts {
+                this.asserts(end..=stmt.span().start, &mut lowered);
+                lowered.push(this.stmt(stmt));
+                end = stmt.span().end;
+            }
+            let last = tail.map_or(span.end - 1, |tail| tail.span.start);
+            this.asserts(end..=last, &mut lowered);
+            (lowered, tail.map(|tail| this.expr(tail)))
         });
         self.push(
             ExprKind::Block(stmts, tail),

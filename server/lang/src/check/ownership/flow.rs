@@ -52,7 +52,7 @@ impl Walker<'_, '_> {
                     this.visit_all(fields.iter().map(|&(_, value)| value), Use::Store)
                 });
             }
-            ExprKind::Loop(the_loop) => self.the_loop(the_loop, expr.span),
+            ExprKind::Loop(the_loop) => self.the_loop(id, the_loop, expr.span),
             ExprKind::Return(value) => {
                 self.visit(*value, Use::Return);
                 self.state.reachable = false;
@@ -69,7 +69,7 @@ impl Walker<'_, '_> {
                 }
                 self.state.reachable = false;
             }
-            ExprKind::Literal(_) | ExprKind::Local(_) | ExprKind::Missing => {}
+            ExprKind::Literal(_) | ExprKind::Local(_) | ExprKind::Hint(_) | ExprKind::Missing => {}
         }
         Loan::default()
     }
@@ -182,6 +182,7 @@ impl Walker<'_, '_> {
                 );
             }
             Stmt::Expr(_) => self.visit_all([value], Use::Read),
+            Stmt::Assert(_) => {}
         }
     }
 
@@ -227,31 +228,31 @@ impl Walker<'_, '_> {
     }
 
     fn builtin(&mut self, builtin: Builtin, args: &[ExprId], result: Ty) -> Loan {
-        use Builtin::{
-            BytesSet, BytesSet5, StringConcat, StringTake, VecClear, VecPush, VecReserveExact,
-            VecSet, VecSort,
-        };
         let Some((&first, rest)) = args.split_first() else {
             return Loan::default();
         };
-        match builtin {
-            StringConcat | StringTake => self.update(first, Use::Pass, |this| {
-                this.visit_all(rest.iter().copied(), Use::Pass)
-            }),
-            BytesSet | BytesSet5 | VecPush | VecSet | VecReserveExact | VecClear | VecSort => {
-                self.update(first, Use::Pass, |this| {
-                    this.visit_all(rest.iter().copied(), Use::Read)
-                });
+        let params = builtin.info().params;
+        // The last parameter stands for any further arguments.
+        let usage = |at: usize| match params.get(at).or(params.last()) {
+            Some(param) if param.consumed => Use::Pass,
+            _ => Use::Read,
+        };
+        let operands = |this: &mut Self| {
+            for (&arg, at) in rest.iter().zip(1..) {
+                this.visit(arg, usage(at));
             }
-            _ => {
-                let loan = self.visit(first, Use::Read);
-                self.visit_all(rest.iter().copied(), Use::Read);
-                if is_view(result) {
-                    return loan;
-                }
-            }
+        };
+        if usage(0) == Use::Pass {
+            self.update(first, Use::Pass, operands);
+            return Loan::default();
         }
-        Loan::default()
+        let loan = self.visit(first, Use::Read);
+        operands(self);
+        if is_view(result) {
+            loan
+        } else {
+            Loan::default()
+        }
     }
 
     /// Moves `owner` only after the other operands, which may still read it, as in
@@ -344,11 +345,31 @@ impl Walker<'_, '_> {
         loan
     }
 
-    fn the_loop(&mut self, the_loop: &Loop, span: Span) {
-        if let LoopHead::For { sequence, .. } = the_loop.head {
-            self.visit(sequence, Use::Read);
+    fn the_loop(&mut self, id: ExprId, the_loop: &Loop, span: Span) {
+        let mut visited = None;
+        if let LoopHead::For { item, sequence, .. } = the_loop.head {
+            let drains = self.match_modes.get(&id) == Some(&Mode::Own);
+            let sources = match self.function.expr(sequence).kind {
+                ExprKind::Field(iterator, _) if drains => self.visit(iterator, Use::Pass),
+                _ => self.visit(sequence, Use::Read),
+            }
+            .sources;
+            let is_lent = !drains && self.checker.is_owned(self.function.local(item).ty);
+            let lent = Some(Mode::Borrow);
+            visited = Some((
+                item,
+                if is_lent {
+                    Loan { lent, sources }
+                } else {
+                    Loan::default()
+                },
+            ));
         }
         let (entry, started) = (self.state.mark(), self.tick());
+        let item = visited.map(|(item, loan)| {
+            self.introduce(item, loan);
+            item
+        });
         if let LoopHead::While(condition) = the_loop.head {
             self.visit(condition, Use::Read);
         }
@@ -372,6 +393,7 @@ impl Walker<'_, '_> {
             .iter()
             .for_each(|repeat| self.require_repeatable(repeat, started, span));
         self.state.join(breaks.into_iter().chain(repeats));
+        item.into_iter().for_each(|item| self.retire(item));
     }
 
     /// The next pass must find all that the first one did.

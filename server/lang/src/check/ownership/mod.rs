@@ -78,13 +78,14 @@ fn held_types(checker: &Checker<'_>, function: &Function, signature: &Signature)
         .filter(|(_, mode)| matches!(mode, Mode::Plain | Mode::Own))
         .map(|&(ty, _)| ty);
     let made = function.exprs.iter().filter(|expr| {
-        matches!(
-            expr.kind,
-            ExprKind::Call(..)
-                | ExprKind::Builtin(..)
-                | ExprKind::Construct { .. }
-                | ExprKind::Literal(Literal::Text(_))
-        )
+        !expr.in_hint
+            && matches!(
+                expr.kind,
+                ExprKind::Call(..)
+                    | ExprKind::Builtin(..)
+                    | ExprKind::Construct { .. }
+                    | ExprKind::Literal(Literal::Text(_))
+            )
     });
     taken
         .chain(made.map(|expr| expr.ty))
@@ -95,7 +96,7 @@ fn held_types(checker: &Checker<'_>, function: &Function, signature: &Signature)
 fn require_finalizer_effects(checker: &mut Checker<'_>, function: &Function, held: &[Ty]) {
     let mut needed = held.iter().flat_map(|&ty| {
         checker
-            .facts(ty)
+            .facts(checker.innermost(ty))
             .into_iter()
             .flat_map(|facts| &facts.drop_effects)
             .map(move |&effect| (ty, effect))
