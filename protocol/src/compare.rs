@@ -62,7 +62,7 @@ impl Comparison {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Change {
-    /// The function, law or assumption; or `profile` or `baseline`.
+    /// The function, record, law, assumption or waiver; or `profile` or `baseline`.
     pub declaration_id: String,
     pub change: ChangeKind,
     pub witness: Option<Witness>,
@@ -102,10 +102,13 @@ tokens! {
         ProofLost = "proof_lost",
         FailureIntroduced = "failure_introduced",
         PolicyLowered = "policy_lowered",
+        RefutationHidden = "refutation_hidden",
+        ContractUnreached = "contract_unreached",
         Undecided = "undecided",
         PostconditionStrengthened = "postcondition_strengthened",
         PreconditionWeakened = "precondition_weakened",
         BehaviourChanged = "behaviour_changed",
+        BodyUndecided = "body_undecided",
     }
 }
 

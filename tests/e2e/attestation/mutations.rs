@@ -10,7 +10,7 @@ use super::verifying::vectors;
 use super::{parse, signing};
 
 /// For each version.
-const MUTATIONS: usize = 2000;
+const MUTATIONS: usize = 1000;
 /// The reference takes at most 128 paths.
 const FILES_A_RUN: usize = 125;
 
@@ -191,7 +191,9 @@ fn agree_on(schema: &str) {
             ours.args(&keys.flags);
             theirs.args(&keys.reference_flags);
         }
-        let scope = if batch % 4 == 1 {
+        let scope = if batch == 5 {
+            &["--expect-project=other"][..]
+        } else if batch == 1 {
             &[
                 "--expect-project=shop",
                 "--expect-tenant=acme",

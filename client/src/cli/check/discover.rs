@@ -1,7 +1,10 @@
 //! Finds projects and source files.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, ensure};
 
@@ -14,16 +17,14 @@ pub struct Found {
     pub files: Vec<PathBuf>,
 }
 
-const MANIFEST: &str = "semaprax.toml";
+pub const MANIFEST: &str = "semaprax.toml";
 
 pub fn sources(paths: &[PathBuf]) -> anyhow::Result<Found> {
     let mut found = Found::default();
     for path in paths {
         if path.is_dir() {
             let before = found.projects.len() + found.files.len();
-            found
-                .search(path)
-                .with_context(|| format!("cannot search `{}`", path.display()))?;
+            found.search(path)?;
             ensure!(
                 found.projects.len() + found.files.len() > before,
                 "no source found: `{}` holds no .spx file or {MANIFEST} that is not ignored",
@@ -46,24 +47,78 @@ pub fn identity(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
-impl Found {
-    pub fn search(&mut self, folder: &Path) -> Result<(), ignore::Error> {
+pub fn is_program(path: &Path) -> bool {
+    path.ends_with(MANIFEST) || path.extension() == Some("spx".as_ref())
+}
+
+/// The manifests and source files below a folder.
+#[derive(Default)]
+pub struct Listing {
+    /// Those that are neither hidden nor ignored.
+    pub visible: BTreeSet<PathBuf>,
+    /// The others, if git tracks them.
+    pub concealed: BTreeSet<PathBuf>,
+}
+
+impl Listing {
+    pub fn of(folder: &Path) -> anyhow::Result<Self> {
+        Self::search(folder).with_context(|| format!("cannot search `{}`", folder.display()))
+    }
+
+    fn search(folder: &Path) -> Result<Self, ignore::Error> {
+        let is_in_git =
+            (folder.canonicalize()?.ancestors()).any(|above| above.join(".git").exists());
         // What is checked depends on the tree alone, and not on one user's own git settings.
         let mut walk = ignore::WalkBuilder::new(folder);
-        walk.require_git(
-            folder
-                .canonicalize()?
-                .ancestors()
-                .any(|above| above.join(".git").exists()),
-        );
-        walk.ignore(false).git_global(false).git_exclude(false);
-        for entry in walk.sort_by_file_name(Ord::cmp).build() {
-            let path = entry?.into_path();
-            if (path.ends_with(MANIFEST) || path.extension() == Some("spx".as_ref()))
-                && !path.is_dir()
-            {
-                self.add(path.strip_prefix(".").unwrap_or(&path));
-            }
+        walk.require_git(is_in_git)
+            .ignore(false)
+            .git_global(false)
+            .git_exclude(false);
+        let visible = programs(&walk)?;
+        let mut concealed = match is_in_git.then(|| tracked(folder)) {
+            None => BTreeSet::new(),
+            Some(Some(tracked)) => tracked,
+            // Git cannot say what it tracks, so nothing may be skipped.
+            Some(None) => programs(
+                walk.standard_filters(false)
+                    .filter_entry(|entry| entry.file_name() != ".git"),
+            )?,
+        };
+        concealed.retain(|path| !visible.contains(path));
+        Ok(Self { visible, concealed })
+    }
+}
+
+fn programs(walk: &ignore::WalkBuilder) -> Result<BTreeSet<PathBuf>, ignore::Error> {
+    let mut found = BTreeSet::new();
+    for entry in walk.build() {
+        let path = entry?.into_path();
+        if is_program(&path) && !path.is_dir() {
+            found.insert(path);
+        }
+    }
+    Ok(found)
+}
+
+fn tracked(folder: &Path) -> Option<BTreeSet<PathBuf>> {
+    let mut git = Command::new("git");
+    git.current_dir(folder)
+        .args(["ls-files", "-z", "--recurse-submodules"]);
+    let listed = git.output().ok().filter(|output| output.status.success())?;
+    let names = listed.stdout.split(|&byte| byte == 0);
+    let paths = names.map(|name| folder.join(OsStr::from_bytes(name)));
+    Some(
+        paths
+            .filter(|path| is_program(path) && path.is_file())
+            .collect(),
+    )
+}
+
+impl Found {
+    fn search(&mut self, folder: &Path) -> anyhow::Result<()> {
+        let Listing { visible, concealed } = Listing::of(folder)?;
+        for path in visible.union(&concealed) {
+            self.add(path.strip_prefix(".").unwrap_or(path));
         }
         Ok(())
     }

@@ -11,12 +11,14 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, bail, ensure};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use semaprax_protocol::Source;
 
-use super::version::{MANIFEST, is_program};
+use crate::check::discover::{MANIFEST, is_program};
 use crate::options;
 
 const CONFIGURATION: &str = "assurance.toml";
+const IGNORED: &str = ".gitignore";
 const BASELINE: &str = "assurance-baseline.json";
 
 /// Every path here is from the top of the repository.
@@ -24,6 +26,8 @@ pub struct Commit {
     /// Stands for the top of the repository as it then was.
     folder: PathBuf,
     files: BTreeMap<PathBuf, String>,
+    /// The rules of each folder that has a `.gitignore`.
+    ignored: HashMap<PathBuf, Gitignore>,
     /// Where the work tree has each file that has moved since.
     pub renames: HashMap<PathBuf, PathBuf>,
 }
@@ -77,9 +81,19 @@ impl Commit {
             Stdio::null(),
         )?;
         let moves: Vec<_> = split(&moves).collect();
+        let mut files = contents(&top, &id, paths)?;
+        let lists = files.extract_if(.., |path, _| path.ends_with(IGNORED));
+        let ignored = lists.filter_map(|(path, text)| {
+            let mut rules = GitignoreBuilder::new(path.parent()?);
+            // Git passes over a line that it cannot read.
+            text.lines()
+                .for_each(|line| drop(rules.add_line(None, line)));
+            Some((path.parent()?.to_owned(), rules.build().ok()?))
+        });
         let commit = Self {
+            ignored: ignored.collect(),
             folder: top.join(format!(".semaprax-base-{id}")),
-            files: contents(&top, &id, paths)?,
+            files,
             renames: moves
                 .chunks_exact(3)
                 .map(|entry| (entry[1].clone(), entry[2].clone()))
@@ -97,6 +111,24 @@ impl Commit {
             .range(root.to_owned()..)
             .map(|(path, _)| path)
             .take_while(move |path| path.starts_with(root))
+    }
+
+    /// Whether a search from `root` would pass over `path`, if git did not track it.
+    pub fn conceals(&self, root: &Path, path: &Path) -> bool {
+        let mut steps = path.ancestors().take_while(|step| *step != root);
+        steps.any(|step| {
+            let rules = step
+                .ancestors()
+                .skip(1)
+                .filter_map(|above| self.ignored.get(above));
+            let mut matches = rules.map(|rules| rules.matched(step, step != path));
+            match matches.find(|found| !found.is_none()) {
+                Some(found) => found.is_ignore(),
+                None => step
+                    .file_name()
+                    .is_some_and(|name| name.as_bytes().starts_with(b".")),
+            }
+        })
     }
 
     /// Where the commit has the file that the work tree has at `path`.
@@ -137,7 +169,10 @@ impl Commit {
 
 fn matters(path: &Path) -> bool {
     let name = path.as_os_str().as_bytes();
-    is_program(path) || path.ends_with(CONFIGURATION) || name.ends_with(BASELINE.as_bytes())
+    is_program(path)
+        || path.ends_with(CONFIGURATION)
+        || path.ends_with(IGNORED)
+        || name.ends_with(BASELINE.as_bytes())
 }
 
 /// A symbolic link gives the content of its target, or nothing if the commit lacks that.

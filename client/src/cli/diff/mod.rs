@@ -11,7 +11,8 @@ use anyhow::{Context, ensure};
 use semaprax_client::Client;
 use semaprax_protocol::{CiStatus, CompareParams, Comparison, Profile, Source};
 
-use self::version::{MANIFEST, Version};
+use self::version::Version;
+use crate::check::discover::MANIFEST;
 use crate::daemon::Daemon;
 use crate::options::{self, PlainFormat};
 use crate::output::{self, DOUBTFUL};
@@ -35,7 +36,7 @@ pub struct Args {
     /// The least strict profile to apply; either version can make it stricter
     #[arg(long, value_parser = options::token::<Profile>(Profile::WORDS))]
     profile: Option<Profile>,
-    /// Fail on assumptions that were due for review by this date
+    /// Fail on assumptions that were due for review by this date [default: today]
     #[arg(long, value_name = "YYYY-MM-DD")]
     as_of: Option<String>,
     #[arg(long, value_enum, default_value_t)]
@@ -83,12 +84,8 @@ struct Comparer<'a> {
 impl Comparer<'_> {
     async fn all(&self, base: &Version, candidate: &Version) -> anyhow::Result<Comparison> {
         if !base.is_folder || !candidate.is_folder {
-            return self
-                .one(
-                    base.source(Path::new(""))?,
-                    candidate.source(Path::new(""))?,
-                )
-                .await;
+            let whole = |version: &Version| version.source(Path::new(""), true);
+            return self.one(whole(base)?, whole(candidate)?).await;
         }
         let (old, new) = (base.programs()?, candidate.programs()?);
         let mut paired = HashSet::new();
@@ -97,24 +94,27 @@ impl Comparer<'_> {
         // Only the daemon reads manifests, so projects go first, and it says which files they hold.
         for projects in [true, false] {
             let of_kind = |path: &&PathBuf| path.ends_with(MANIFEST) == projects;
-            let old = old
-                .iter()
-                .filter(of_kind)
-                .filter(|path| !covered.0.contains(&base.identity(path)));
-            let mut pairs: Vec<_> = old.map(|path| (path.clone(), base.renamed(path))).collect();
-            paired.extend(pairs.iter().map(|(_, new)| new.clone()));
-            let new = new
-                .iter()
-                .filter(of_kind)
-                .filter(|path| !covered.1.contains(&candidate.identity(path)));
-            pairs.extend(
-                new.filter(|&path| !paired.contains(path))
-                    .map(|path| (path.clone(), path.clone())),
-            );
+            let mut pairs = Vec::new();
+            for path in old.visible.union(&old.concealed).filter(of_kind) {
+                if covered.0.contains(&base.identity(path)) {
+                    continue;
+                }
+                // A source that is newly hidden or ignored has left the gate of every copy without git.
+                let moved = base.renamed(path);
+                let stays = moved.ends_with(MANIFEST) == projects
+                    && (new.visible.contains(&moved)
+                        || old.concealed.contains(path) && new.concealed.contains(&moved));
+                paired.extend(stays.then(|| moved.clone()));
+                let kept = if stays { &moved } else { path };
+                pairs.push((base.source(path, true)?, candidate.source(kept, stays)?));
+            }
+            for path in new.visible.union(&new.concealed).filter(of_kind) {
+                if !paired.contains(path) && !covered.1.contains(&candidate.identity(path)) {
+                    pairs.push((base.source(path, true)?, candidate.source(path, true)?));
+                }
+            }
             for (old, new) in pairs {
-                let comparison = self
-                    .one(base.source(&old)?, candidate.source(&new)?)
-                    .await?;
+                let comparison = self.one(old, new).await?;
                 covered.0.extend(
                     comparison
                         .base_files

@@ -6,10 +6,9 @@ use anyhow::{Context, ensure};
 use semaprax_protocol::Source;
 
 use super::git::Commit;
-use crate::check::discover;
+use crate::check::discover::{self, Listing, MANIFEST, is_program};
 use crate::options;
 
-pub const MANIFEST: &str = "semaprax.toml";
 pub const NOTHING_ID: &str = "semaprax.diff.nothing";
 
 /// A program that only one version has is held against this one, which promises nothing.
@@ -65,32 +64,24 @@ impl Version {
     }
 
     /// Its manifests and source files, from its root.
-    pub fn programs(&self) -> anyhow::Result<Vec<PathBuf>> {
-        let found: Vec<_> = match &self.commit {
-            Some(commit) => commit
-                .under(&self.root)
-                .filter(|path| is_program(path))
-                .cloned()
-                .collect(),
-            None if !self.root.exists() => Vec::new(),
-            None => {
-                let mut found = discover::Found::default();
-                found
-                    .search(&self.root)
-                    .with_context(|| format!("cannot search `{}`", self.root.display()))?;
-                found
-                    .projects
-                    .iter()
-                    .map(|folder| folder.join(MANIFEST))
-                    .chain(found.files)
-                    .collect()
+    pub fn programs(&self) -> anyhow::Result<Listing> {
+        let Listing { visible, concealed } = match &self.commit {
+            Some(commit) => {
+                let programs = commit.under(&self.root).filter(|path| is_program(path));
+                let (concealed, visible) = programs
+                    .cloned()
+                    .partition(|path| commit.conceals(&self.root, path));
+                Listing { visible, concealed }
             }
+            None if !self.root.exists() => Listing::default(),
+            None => Listing::of(&self.root)?,
         };
         let root = plain(&self.root);
-        Ok(found
-            .iter()
-            .filter_map(|path| Some(plain(path).strip_prefix(&root).ok()?.to_owned()))
-            .collect())
+        let [visible, concealed] = [visible, concealed].map(|paths| {
+            let inside = |path: &PathBuf| Some(plain(path).strip_prefix(&root).ok()?.to_owned());
+            paths.iter().filter_map(inside).collect()
+        });
+        Ok(Listing { visible, concealed })
     }
 
     /// Where the work tree has the file that this version has at `path`.
@@ -105,13 +96,11 @@ impl Version {
             .to_owned()
     }
 
-    /// The program at `path` from the root, or a stand-in if there is none.
-    pub fn source(&self, path: &Path) -> anyhow::Result<Source> {
+    /// The program at `path` from the root, or a stand-in if there is none or it does not count.
+    pub fn source(&self, path: &Path, counts: bool) -> anyhow::Result<Source> {
         let mut path = self.spell(path);
-        let exists = self
-            .commit
-            .as_ref()
-            .map_or_else(|| path.exists(), |commit| commit.has(&path));
+        let exists = counts
+            && (self.commit.as_ref()).map_or_else(|| path.exists(), |commit| commit.has(&path));
         if !exists && path.ends_with(MANIFEST) {
             path.set_file_name("nothing.spx");
         }
@@ -146,10 +135,6 @@ impl Version {
             plain(&self.root.join(path))
         }
     }
-}
-
-pub fn is_program(path: &Path) -> bool {
-    path.ends_with(MANIFEST) || path.extension() == Some("spx".as_ref())
 }
 
 /// Without a leading `./`.

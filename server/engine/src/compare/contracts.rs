@@ -7,6 +7,7 @@ use semaprax_protocol::{Change, ChangeKind, Comparison, Error, Incomplete, Reaso
 use semaprax_prover::same_signature;
 use semaprax_prover::{self as prover, Compared};
 
+use super::matching::{match_function, successor};
 use super::{Side, note_incomplete, proofs, reshaped};
 use crate::goals::Claim;
 use crate::{Analysis, schedule, wording};
@@ -19,21 +20,15 @@ pub fn compare(
     let mut pairs = Vec::new();
     for module in base.analysis.focus() {
         for &old in base.analysis.declared(module) {
-            let pair = match reshaped::survives(base, candidate, old) {
+            let (before, after) = (base.analysis, candidate.analysis);
+            let comparable = match reshaped::survives(base, candidate, old) {
                 true => None,
-                false => match_function(
-                    base.analysis,
-                    candidate.analysis,
-                    old,
-                    &mut comparison.changes,
-                ),
+                false => match_function(before, after, old, &mut comparison.changes),
             };
-            match (
-                pair,
-                candidate.analysis.find_own(&base.analysis.function(old).id),
-            ) {
+            match (comparable, successor(before, after, old)) {
+                (Some(new), _) => pairs.push((old, new)),
                 (None, Some(new)) => proofs::add_lost((base, old), (candidate, new), comparison),
-                _ => pairs.extend(pair),
+                (None, None) => {}
             }
         }
         for old in base.analysis.laws(module) {
@@ -105,82 +100,6 @@ pub fn compare(
     Ok(())
 }
 
-fn match_function(
-    base: &Analysis,
-    candidate: &Analysis,
-    old: FuncId,
-    changes: &mut Vec<Change>,
-) -> Option<(FuncId, FuncId)> {
-    let function = base.function(old);
-    let by_id = candidate.find_own(&function.id);
-    let is_newcomer = |&&new: &&FuncId| {
-        candidate.is_own(candidate.function(new).module)
-            && base.find(&candidate.function(new).id).is_none()
-    };
-    let successor = by_id.or_else(|| {
-        candidate
-            .named(&function.name)
-            .iter()
-            .find(is_newcomer)
-            .copied()
-    });
-    let is_alike = |&new: &FuncId| {
-        same_signature(
-            (base.program(), function),
-            (candidate.program(), candidate.function(new)),
-        )
-    };
-    let comparable = successor.filter(is_alike);
-    let (what, location) = match successor {
-        Some(new) if by_id.is_none() => (
-            format!("its id is now `{}`", candidate.function(new).id),
-            candidate.name_location(new),
-        ),
-        Some(_) if comparable.is_some() => return comparable.map(|new| (old, new)),
-        Some(new) if base.signature(old) == candidate.signature(new) => (
-            "a type in its signature has another shape".to_owned(),
-            candidate.name_location(new),
-        ),
-        Some(new) => (
-            format!(
-                "`{}` is now `{}`",
-                base.signature(old),
-                candidate.signature(new)
-            ),
-            candidate.name_location(new),
-        ),
-        None => ("the function is gone".to_owned(), base.name_location(old)),
-    };
-    let clauses = function.requires.len() + function.ensures.len();
-    let (kind, stake) = match clauses {
-        0 if base.is_exported(old) => (ChangeKind::ContractRemoved, "it was exported".to_owned()),
-        0 if by_id.is_some() && base.is_library() => (
-            ChangeKind::ContractRemoved,
-            "its callers may be unseen".to_owned(),
-        ),
-        0 if by_id.is_some() && !reshaped::invariants(base, old).is_empty() => (
-            ChangeKind::ContractRemoved,
-            "its types had invariants".to_owned(),
-        ),
-        0 => (
-            ChangeKind::BehaviourChanged,
-            "it had no contract".to_owned(),
-        ),
-        _ => (
-            ChangeKind::ContractRemoved,
-            format!("it had {}", wording::counted(clauses, "clause")),
-        ),
-    };
-    changes.push(Change::new(
-        &function.id,
-        kind,
-        format!("{what}; {stake}"),
-        location,
-    ));
-    // A new id must not hide what else was done to it.
-    comparable.map(|new| (old, new))
-}
-
 /// Gives the functions that stand for the two versions of a relational law.
 fn match_law(
     base: &Side<'_>,
@@ -243,7 +162,7 @@ fn match_law(
         // What became of the clause is reported under its function.
         (LawClaim::Ensures(_, from), LawClaim::Ensures(_, to))
         | (LawClaim::Requires(_, from), LawClaim::Requires(_, to))
-            if before.function(was).id == after.function(is).id =>
+            if successor(before, after, was) == Some(is) =>
         {
             let is_ensures = matches!(old.claim, LawClaim::Ensures(..));
             let repeated = clause(before, was, from, is_ensures);

@@ -1,8 +1,10 @@
 //! `compare`: matches the declarations of two versions, and judges what became of each.
 
 mod contracts;
+mod matching;
 mod policy;
 mod proofs;
+mod reach;
 mod reshaped;
 
 use std::cell::Cell;
@@ -46,6 +48,9 @@ impl Engine {
         comparison.profile = base.profile().min(candidate.profile());
         comparison.changes = policy::changes(&base, &candidate)?;
         contracts::compare(&base, &candidate, &mut comparison)?;
+        comparison
+            .changes
+            .extend(reach::unreached(base.analysis, candidate.analysis));
         let as_of = params.as_of.as_deref();
         comparison.delta = to_wire(Delta::between(
             &base.manifest()?,
@@ -60,6 +65,7 @@ impl Engine {
                 ChangeKind::PostconditionStrengthened
                     | ChangeKind::PreconditionWeakened
                     | ChangeKind::BehaviourChanged
+                    | ChangeKind::BodyUndecided
             );
             let would_fail = !is_benign && comparison.profile != Profile::ReportOnly;
             change.accepted = would_fail && params.accept.contains(&change.declaration_id);
@@ -69,7 +75,7 @@ impl Engine {
             .changes
             .sort_by_key(|change| (!change.fails_gate, !change.accepted));
         let fails = comparison.changes.iter().any(|change| change.fails_gate);
-        comparison.ci_status = if fails {
+        comparison.ci_status = if fails || !comparison.incomplete.is_empty() {
             CiStatus::Fail
         } else {
             CiStatus::Pass

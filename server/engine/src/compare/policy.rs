@@ -2,9 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use semaprax_lang::hir::ModuleId;
 use semaprax_protocol::{Change, ChangeKind, Error, Location};
 
 use super::Side;
+use super::matching::successor;
+use crate::Analysis;
 use crate::obligations::Basis;
 use crate::policy::{Assumption, Ruling};
 use crate::wording::counted;
@@ -61,20 +64,11 @@ fn profiles(base: &Side<'_>, candidate: &Side<'_>) -> Result<Vec<Change>, Error>
             );
         }
     }
-    // Followed by function, since moving one out of a strict module lowers its profile too.
     for module in base.analysis.focus() {
         let before = old.in_module(base.analysis, module);
-        let kept = base
-            .analysis
-            .declared(module)
-            .iter()
-            .filter_map(|&id| candidate.analysis.find(&base.analysis.function(id).id));
-        let homes: BTreeSet<_> = kept
-            .map(|id| candidate.analysis.function(id).module)
-            .collect();
+        let homes = homes(base.analysis, candidate.analysis, module).into_iter();
         let laxest = homes
-            .into_iter()
-            .map(|home| new.in_module(candidate.analysis, home))
+            .map(|home| home.map_or(new.clone(), |home| new.in_module(candidate.analysis, home)))
             .max_by_key(|ruling| ruling.profile);
         if let Some(after) = laxest.filter(|_| before.profile < old.profile) {
             hold(
@@ -88,6 +82,35 @@ fn profiles(base: &Side<'_>, candidate: &Side<'_>) -> Result<Vec<Change>, Error>
         }
     }
     Ok(changes)
+}
+
+/// Where the code of a module may be now: moving it out of a strict module lowers its profile too.
+/// `None` is anywhere else.
+fn homes(base: &Analysis, candidate: &Analysis, module: ModuleId) -> BTreeSet<Option<ModuleId>> {
+    let name = |analysis: &'_ Analysis, module: ModuleId| {
+        analysis.program().modules[module.index()].name.clone()
+    };
+    let same = candidate
+        .own_modules()
+        .find(|&new| name(candidate, new) == name(base, module));
+    let mut homes = BTreeSet::from_iter(same.map(Some));
+    let mut has_lost = false;
+    for &old in base.declared(module) {
+        match successor(base, candidate, old) {
+            Some(new) => drop(homes.insert(Some(candidate.function(new).module))),
+            None => has_lost = true,
+        }
+    }
+    // A function that is gone may have come back under another name and id.
+    if has_lost {
+        let has_newcomer = |&new: &ModuleId| {
+            let mut declared = candidate.declared(new).iter();
+            declared.any(|&new| successor(candidate, base, new).is_none())
+        };
+        homes.extend(candidate.own_modules().filter(has_newcomer).map(Some));
+        homes.extend(same.is_none().then_some(None));
+    }
+    homes
 }
 
 fn assumptions(base: &Side<'_>, candidate: &Side<'_>) -> Vec<Change> {

@@ -42,6 +42,13 @@ pub fn parse_expression(text: &str) -> Option<ast::Expr<'_>> {
     parser.expr().ok().filter(|_| parser.kind(0) == Kind::End)
 }
 
+/// The text of each token. Comments, `//@` lines among them, are left out.
+pub fn tokens(text: &str) -> Vec<&str> {
+    let tokens = lex_file(text).tokens.into_iter();
+    let written = tokens.filter(|token| token.kind != Kind::End);
+    written.map(|token| &text[token.span.range()]).collect()
+}
+
 pub(crate) fn parse_file<'a>(
     source: &SourceFile<'a>,
     module: ModuleId,

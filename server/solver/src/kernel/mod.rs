@@ -14,14 +14,14 @@ pub const CVC5: Tool = Tool {
     name: "cvc5",
     variable: "SEMAPRAX_SMT_CVC5_PATH",
     installed_at: "cvc5/bin/cvc5",
-    remedy: "install it and pass `--cvc5 PATH`",
+    remedy: "put cvc5 in `~/.local/share/semaprax/cvc5`",
 };
 
 pub const LEAN: Tool = Tool {
     name: "lean",
     variable: "SEMAPRAX_LEAN_PATH",
     installed_at: "lean/bin/lean",
-    remedy: "install Lean 4 and pass `--lean PATH`",
+    remedy: "put Lean 4 in `~/.local/share/semaprax/lean`",
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

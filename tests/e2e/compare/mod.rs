@@ -334,12 +334,17 @@ const CONFIG: &str = "profile = 'require-static'\n";
 const ASSUMPTION: &str = "[[assumption]]\nid = 'trust'\nowner = 'o'\nrationale = 'r'\nscope = 's'\ncovers = ['shop.total']\nsource = 'shop'\n";
 
 impl Repository {
-    fn new() -> Self {
+    fn empty() -> Self {
         let repository = Self(Sandbox::new());
+        repository.git(&["init"]);
+        repository
+    }
+
+    fn new() -> Self {
+        let repository = Self::empty();
         shop::write(&repository.0, "shop");
         repository.0.write("tools/bank é.spx", BASE);
         repository.0.write("assurance.toml", CONFIG);
-        repository.git(&["init"]);
         repository.commit();
         repository
     }
@@ -497,4 +502,28 @@ fn a_base_in_git_is_found_from_a_subfolder_and_by_a_confined_daemon() {
             .stderr
             .contains("no source found")
     );
+}
+
+#[test]
+fn a_source_that_git_tracks_is_checked_and_compared_wherever_it_is() {
+    let repository = Repository::empty();
+    let sandbox = &repository.0;
+    let source =
+        |clause| format!("module m; @id(\"f\") fn f(x: u8) -> u8 ensures {clause} {{ x }}");
+    sandbox.write("plain.spx", source("result == x"));
+    sandbox.write(".gitignore", "built/\n");
+    for path in [".hidden/f.spx", "built/f.spx"] {
+        sandbox.write(path, source("result > x"));
+        sandbox.client(&["check"]).exits(0);
+        repository.git(&["add", "--force", path]);
+        sandbox.client(&["check"]).exits(1);
+
+        sandbox.write(path, source("result >= x"));
+        repository.commit();
+        repository.expect(&[]);
+        sandbox.write(path, source("true"));
+        repository.expect(&["f postcondition_weakened"]);
+    }
+    sandbox.write(".gitignore", "built/\nplain.*\n");
+    repository.expect(&["f contract_removed"]);
 }
