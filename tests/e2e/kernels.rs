@@ -239,8 +239,8 @@ fn a_kernel_that_is_absent_or_gives_up_is_skipped() {
         .stdout;
     let sorry = "echo \"'claim' depends on axioms: [sorryAx]\"";
     for (kernel, fault, note) in [
-        ("cvc5", None, "--cvc5"),
-        ("lean", None, "--lean"),
+        ("cvc5", None, "SEMAPRAX_SMT_CVC5_PATH"),
+        ("lean", None, "SEMAPRAX_LEAN_PATH"),
         ("cvc5", Some("echo unknown"), "unknown"),
         ("cvc5", Some("echo unsat; kill -9 $$"), "cvc5"),
         ("lean", Some(sorry), "sorryAx"),

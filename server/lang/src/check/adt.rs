@@ -303,11 +303,13 @@ impl<'a> Checker<'a> {
             }
             let ty = self.resolve_type(&field.ty, env);
             fields.push(hir::Field {
+                id: field.id.as_ref().map(|id| id.text.clone()),
                 name: name.to_owned(),
                 ty: self.storable(ty, "SPX-T215", field.ty.span),
             });
         }
         hir::Case {
+            id: case.id.as_ref().map(|id| id.text.clone()),
             name: case.name.text.to_owned(),
             fields,
         }

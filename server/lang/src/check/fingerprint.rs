@@ -42,7 +42,9 @@ pub(super) fn of_adt(program: &Program, adt: &Adt, adts: &[AdtFacts<'_>]) -> [u8
         .tag(adt.invariant.is_some().into());
     writer.list(&adt.type_args, |writer, &arg| writer.ty(arg));
     writer.list(&adt.cases, |writer, case| {
+        writer.list(case.id.as_slice(), |writer, id| writer.text(id));
         writer.text(&case.name).list(&case.fields, |writer, field| {
+            writer.list(field.id.as_slice(), |writer, id| writer.text(id));
             writer.text(&field.name).ty(field.ty)
         })
     });

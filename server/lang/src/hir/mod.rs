@@ -3,6 +3,7 @@
 //! Everything a result can depend on is addressed by index, and positions are kept beside it, so a
 //! [`Function::fingerprint`] and an [`ExprId`] survive any edit that leaves the function's meaning alone.
 
+mod link;
 mod query;
 
 use std::sync::Arc;
@@ -50,7 +51,7 @@ index_type! {
 }
 
 /// One file, or all the modules of a project with its dependencies.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Program {
     pub modules: Vec<Module>,
     pub functions: Vec<Function>,
@@ -76,7 +77,7 @@ impl Program {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Module {
     pub name: String,
     pub main: Option<FuncId>,
@@ -88,7 +89,7 @@ pub struct Module {
     pub sessions: Vec<SessionProtocol>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Interface {
     pub id: String,
     pub name: String,
@@ -96,7 +97,7 @@ pub struct Interface {
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct SessionProtocol {
     pub id: String,
     pub name: String,
@@ -140,7 +141,7 @@ pub enum Ty {
     Opaque,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Adt {
     pub id: String,
     pub name: String,
@@ -189,14 +190,18 @@ pub enum Native {
     Function,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Case {
+    /// The `@id`, if one is written.
+    pub id: Option<String>,
     pub name: String,
     pub fields: Vec<Field>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Field {
+    /// The `@id`, if one is written.
+    pub id: Option<String>,
     pub name: String,
     pub ty: Ty,
 }
@@ -471,7 +476,7 @@ pub enum LoopHead {
     },
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Law {
     pub id: String,
     pub module: ModuleId,
