@@ -6,7 +6,7 @@ pub struct Info {
     pub name: &'static str,
     pub params: &'static [Param],
     pub result: Shape,
-    pub effect: Option<&'static str>,
+    pub effects: &'static [&'static str],
     /// Its result may be too large to hold, which ends the run without a failure.
     pub allocates: bool,
 }
@@ -75,11 +75,14 @@ const FS_WRITE: &str = "fs.write";
 const CONNECT: &str = "network.connect";
 const NET_READ: &str = "network.read";
 const NET_WRITE: &str = "network.write";
+const TLS: &str = "network.tls";
+const LISTEN: &str = "network.listen";
+const ACCEPT: &str = "network.accept";
 const HTTP: &str = "network.http";
 
 macro_rules! builtins {
     ($($(#[$doc:meta])* $variant:ident $name:literal ($($($own:lifetime)? $param:ident),*) -> $result:ident
-        $(uses $effect:ident)? $(, $allocates:ident)?;)*) => {
+        $(uses $effect:ident)* $(, $allocates:ident)?;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Builtin {
             $($(#[$doc])* $variant,)*
@@ -93,7 +96,7 @@ macro_rules! builtins {
                     name: $name,
                     params: &[$(Param { shape: Shape::$param, consumed: builtins!(@has $($own)?) }),*],
                     result: Shape::$result,
-                    effect: builtins!(@option $($effect)?),
+                    effects: &[$($effect),*],
                     allocates: builtins!(@has $($allocates)?),
                 },)*];
                 &TABLE[self as usize]
@@ -108,8 +111,6 @@ macro_rules! builtins {
         }
     };
     (@has $($word:tt)?) => { !stringify!($($word)?).is_empty() };
-    (@option) => { None };
-    (@option $value:ident) => { Some($value) };
 }
 
 impl Builtin {
@@ -220,7 +221,7 @@ builtins! {
 
     /// What an unknown function value gives: any value of the type. A run gives the argument, which
     /// that value carries. Source cannot name it.
-    UnknownResult "an unknown function" (T) -> T;
+    UnknownResult "an unknown function" ('own T) -> T;
 
     StdoutWrite "stdout_write" (Slice) -> Usize uses STDOUT, allocates;
     StdoutAppend "stdout_append" (Slice) -> Usize uses STDOUT;
@@ -251,6 +252,12 @@ builtins! {
     NetSend "net_send" (Usize, Slice) -> Usize uses NET_WRITE;
     NetRecv "net_recv" (Usize, Usize) -> Bytes uses NET_READ;
     NetWait "net_wait" (Usize, Usize) -> Usize uses NET_READ;
+    NetStreamStdout "net_stream_stdout" (Usize, Usize) -> Usize uses NET_READ uses STDOUT;
+    NetTlsConnect "net_tls_connect" (Slice, Usize) -> Usize uses TLS;
+    NetListen "net_listen" (Slice, Usize) -> Usize uses LISTEN;
+    NetCloseListener "net_close_listener" (Usize) -> Usize uses LISTEN;
+    NetAccept "net_accept" (Usize) -> Usize uses ACCEPT;
+    NetTlsAccept "net_tls_accept" (Usize) -> Usize uses ACCEPT uses TLS;
     HttpsGet "https_get" (Slice, Usize) -> Bytes uses HTTP;
     HttpsPost "https_post" (Slice, Slice, Usize) -> Bytes uses HTTP;
 }

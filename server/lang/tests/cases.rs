@@ -136,6 +136,7 @@ fn run_tests(compilation: &Compilation) {
     for id in program
         .function_ids()
         .filter(|&id| program.function(id).name.starts_with("test_"))
+        .filter(|&id| program.function(id).kind == FunctionKind::Plain)
     {
         assert_eq!(
             Machine::new(program, 100_000).call(id, &[]),

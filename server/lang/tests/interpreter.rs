@@ -135,7 +135,7 @@ fn evaluation_is_in_written_order() {
         i64: match 5 { 1 | 2 => 0, n if n > 9 => 1, n if n > 4 => n, _ => 3, } ==> 5
         i64: let v = vec_of<i64>(1, 2, 3, 4); let mut s = 0; for x in v { if x == 2 { continue; } if x == 4 { break; } s = s + x; 0 } s ==> 4
         i64: let mut i = 0; while true { i = i + 1; if i == 4 { return i; } 0 } 0 ==> 4
-        i64: while true { 0 } 0 ==> Steps
+        i64: while true { 0 } 0 ==> Diverges
     ");
 }
 
@@ -273,7 +273,7 @@ fn limits_stop_a_run_without_failing_it() {
         assert_eq!(module.run("down", &["255"]), "0");
         assert_eq!(module.run("down", &["256"]), "TooDeep");
         assert_eq!(module.run("tall", &["0"]), "Capacity(Nesting)");
-        assert_eq!(module.run("grow", &[]), "Diverges");
+        assert_eq!(module.run("grow", &[]), "Steps");
         assert_eq!(
             Machine::new(&module.program, u64::MAX).call(module.id("grow"), &[]),
             Err(Stop::Capacity(Resource::Text))

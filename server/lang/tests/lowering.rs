@@ -122,14 +122,14 @@ fn a_half_typed_function_costs_only_itself() {
 fn whatever_unchecked_code_might_call_escapes() {
     let compilation = compile(
         r#"module m;
-        fn in_closure() -> i64 { 0 } fn as_value() -> i64 { 0 } fn in_broken() -> i64 { 0 } fn seen() -> i64 { 0 }
+        fn in_gap() -> i64 { 0 } fn as_value() -> i64 { 0 } fn in_broken() -> i64 { 0 } fn seen() -> i64 { 0 }
         @id("named") fn by_id() -> i64 { 0 }
         fn in_invariant(n: i64) -> bool { true }
         record Checked { n: i64 } requires in_invariant(n)
         class Thing { fn method(self: Thing) -> i64 { 0 } fn unused(self: Thing) -> i64 { 0 } }
         @id("i") impl "p" for "t" { "m" = "named"; }
-        fn user() -> i64 { let f = fn(t: Thing) -> i64 { in_closure() + t.method() + Checked { n: 1 }.n }; let g = as_value; 0 }
-        fn whole() -> i64 { seen() + user() }
+        fn user(t: Thing) -> i64 yields i64 -> i64 { in_gap() + t.method() + Checked { n: 1 }.n }
+        fn whole() -> i64 { let f = fn() -> i64 { seen() }; let g = as_value; 0 }
         fn broken() -> i64 { 1 + ; in_broken() }"#,
     );
     let escaping = compilation
@@ -141,7 +141,7 @@ fn whatever_unchecked_code_might_call_escapes() {
     assert_eq!(
         escaping,
         [
-            "in_closure",
+            "in_gap",
             "as_value",
             "in_broken",
             "by_id",

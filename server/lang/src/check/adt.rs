@@ -32,7 +32,7 @@ pub(super) struct AdtFacts<'a> {
     pub digest: [u8; 32],
     parts: u32,
     depth: u32,
-    names: u32,
+    pub names: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -82,7 +82,9 @@ impl<'a> Checker<'a> {
         let mut pending: Vec<_> = fields.map(|field| &field.ty).chain(&decl.parent).collect();
         let mut contained = Vec::new();
         while let Some(written) = pending.pop() {
-            if let TypeKind::Named(name, args) = &written.kind
+            if let TypeKind::Function(_, types) = &written.kind {
+                pending.extend(types);
+            } else if let TypeKind::Named(name, args) = &written.kind
                 && decl
                     .type_params
                     .iter()
@@ -128,13 +130,18 @@ impl<'a> Checker<'a> {
         });
         self.adt_depth -= 1;
         facts.lack = gap.map(Lack::from);
+        let id = self.add_adt(adt, facts);
+        self.adt_instances.insert(key, id);
+        Ty::Adt(id)
+    }
+
+    pub(super) fn add_adt(&mut self, adt: Adt, mut facts: AdtFacts<'a>) -> AdtId {
         facts.digest = fingerprint::of_adt(&self.program, &adt, &self.adts);
         self.memo.note_instance(&facts.digest);
         let id = AdtId(self.adts.len() as u32);
         self.program.adts.push(adt);
         self.adts.push(facts);
-        self.adt_instances.insert(key, id);
-        Ty::Adt(id)
+        id
     }
 
     /// Whether the declaration at `declared` may be expanded once more, with these arguments.
@@ -153,7 +160,7 @@ impl<'a> Checker<'a> {
         fits
     }
 
-    fn names_in(&self, args: &[Ty]) -> u32 {
+    pub(super) fn names_in(&self, args: &[Ty]) -> u32 {
         let names = |&arg: &Ty| match arg {
             Ty::Vec(item) => 1 + self.names_in(&[self.program.ty(item)]),
             _ => self.facts(arg).map_or(1, |facts| facts.names),
@@ -173,7 +180,7 @@ impl<'a> Checker<'a> {
             || self.facts(ty).is_some_and(|facts| facts.owned)
     }
 
-    fn define(&mut self, declared: TypeId, args: &[Ty]) -> (Adt, AdtFacts<'a>) {
+    pub(super) fn define(&mut self, declared: TypeId, args: &[Ty]) -> (Adt, AdtFacts<'a>) {
         let decl = self.types[declared.0].decl;
         let env: Vec<_> = decl
             .type_params

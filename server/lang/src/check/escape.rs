@@ -9,7 +9,10 @@ use crate::syntax::lexer::Kind;
 
 impl<'a> Checker<'a> {
     pub(super) fn mark_escapes(&mut self) {
-        let mut escaping: Vec<FuncId> = self.named_by_id().collect();
+        let mut escaping: Vec<FuncId> = self
+            .named_by_id()
+            .chain(self.functions_used_as_values())
+            .collect();
         let mut words = FxHashSet::default();
         for (module, span) in self.unchecked_code() {
             for word in self.words(module, span) {

@@ -4,8 +4,8 @@ use sha2::{Digest, Sha256};
 
 use super::adt::AdtFacts;
 use crate::hir::{
-    Adt, Builtin, ExprId, ExprKind, Function, FunctionKind, Hint, Literal, Loop, LoopHead, Pattern,
-    Program, Scalar, Stmt, Ty,
+    Adt, ExprId, ExprKind, Function, FunctionKind, Hint, Literal, Loop, LoopHead, Pattern, Program,
+    Scalar, Stmt, Ty,
 };
 
 pub(super) fn fill(program: &mut Program, adts: &[AdtFacts<'_>]) {
@@ -126,9 +126,8 @@ impl Writer<'_, '_> {
                 .text(&program.function(*callee).symbol)
                 .ids(args),
             ExprKind::Builtin(builtin, args) => {
-                use Builtin::{StderrAppend, StderrWrite, StdoutAppend, StdoutWrite};
                 self.tag(5).text(builtin.name());
-                if let StdoutWrite | StdoutAppend | StderrWrite | StderrAppend = builtin {
+                if !builtin.info().effects.is_empty() {
                     self.number(program.max_output as u32);
                 }
                 self.ids(args)
@@ -167,18 +166,20 @@ impl Writer<'_, '_> {
         match hint {
             Hint::Implies(premise, conclusion) => self.tag(0).id(premise).id(conclusion),
             Hint::Quantified {
-                universal,
+                kind,
                 index,
                 low,
                 high,
                 body,
             } => self
                 .tag(1)
-                .tag(universal.into())
+                .tag(kind as u8)
                 .number(index.0)
                 .ids(&[low, high, body]),
             Hint::AtEntry(value) => self.tag(2).id(value),
-            Hint::LoopIndex => self.tag(3),
+            Hint::LoopIndex(ordinal) => self.tag(3).number(ordinal),
+            Hint::Len(sequence) => self.tag(6).id(sequence),
+            Hint::Capacity(vector) => self.tag(7).id(vector),
             Hint::Item(sequence, index) => self.tag(4).id(sequence).id(index),
             Hint::CaseIndex(value) => self.tag(5).id(value),
         }

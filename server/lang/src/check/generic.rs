@@ -2,12 +2,15 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use super::cycles::dependency_order;
 use super::item::{Item, Origin, Signature};
 use super::types::TypeEnv;
 use super::{Checker, body};
 use crate::hir::{
-    self, ExprId, ExprKind, FuncId, Function, FunctionKind, GapKind, Pattern, Span, Ty,
+    self, Builtin, ExprId, ExprKind, FuncId, Function, FunctionKind, GapKind, Native, Pattern,
+    Program, Span, Ty,
 };
 use crate::syntax::ast::{Type, TypeKind};
 
@@ -37,7 +40,7 @@ impl<'a> Checker<'a> {
             {
                 template.gap = probe.gap;
             } else {
-                parametric &= is_uniform(&template, &probe);
+                parametric &= is_uniform(&self.program, &template, &probe);
             }
         }
         template.kind = FunctionKind::Template {
@@ -117,6 +120,7 @@ impl<'a> Checker<'a> {
             template: Some(template),
             signature: signature.clone(),
             gap,
+            captured: None,
         });
         self.instances.insert(key, this);
         Some((this, signature))
@@ -139,13 +143,12 @@ impl<'a> Checker<'a> {
 
     /// Fills the opaque entries of `env` from a parameter's written type and its argument's type.
     pub(super) fn infer(&self, written: &Type<'a>, actual: Ty, env: &mut TypeEnv<'a>) {
-        let TypeKind::Named(name, args) = &written.kind else {
-            return;
+        let (name, args) = match &written.kind {
+            TypeKind::Named(name, args) => (name.text, args),
+            TypeKind::Function(kind, types) => (kind.keyword(), types),
+            TypeKind::Array(_) => return,
         };
-        match (
-            env.iter_mut().find(|(param, _)| *param == name.text),
-            actual,
-        ) {
+        match (env.iter_mut().find(|(param, _)| *param == name), actual) {
             (Some((_, slot @ Ty::Opaque)), _) => *slot = actual,
             (None, Ty::Vec(item)) => args
                 .iter()
@@ -184,6 +187,15 @@ impl<'a> Checker<'a> {
         let template = |callee: FuncId| self.items[callee.index()].template.map(FuncId::index);
         let callees = |function: &Function| function.callees().filter_map(template).collect();
         let edges: Vec<Vec<usize>> = self.program.functions.iter().map(callees).collect();
+        // A vector of records holds fewer items, so what was shown for `i64` may not hold of it.
+        let has_record =
+            |item: &&Item<'a>| item.type_args.iter().any(|ty| matches!(ty, Ty::Adt(_)));
+        let on_records = self
+            .items
+            .iter()
+            .filter(has_record)
+            .filter_map(|item| item.template);
+        let on_records: FxHashSet<_> = on_records.map(FuncId::index).collect();
         for (index, is_cyclic) in dependency_order(&edges) {
             let function = &self.program.functions[index];
             let FunctionKind::Template { parametric } = function.kind else {
@@ -192,7 +204,10 @@ impl<'a> Checker<'a> {
             let is_particular = |&callee: &usize| {
                 self.program.functions[callee].kind == FunctionKind::Template { parametric: false }
             };
-            let parametric = parametric && !is_cyclic && !edges[index].iter().any(is_particular);
+            let parametric = parametric
+                && !is_cyclic
+                && !(on_records.contains(&index) && sizes_vectors(function))
+                && !edges[index].iter().any(is_particular);
             if is_cyclic {
                 let (span, help) = (function.name_span, "use a loop, or write it for one type");
                 let refuse = |checker: &mut Self| {
@@ -219,7 +234,7 @@ impl<'a> Checker<'a> {
 }
 
 /// Whether no operation looks at a value whose type differs between the two.
-fn is_uniform(template: &Function, probe: &Function) -> bool {
+fn is_uniform(program: &Program, template: &Function, probe: &Function) -> bool {
     let differs = |at: &ExprId| {
         probe
             .exprs
@@ -231,7 +246,13 @@ fn is_uniform(template: &Function, probe: &Function) -> bool {
         uniform &= expr.in_hint
             || !match &expr.kind {
                 ExprKind::Unary(_, operand) | ExprKind::Binary(_, operand, _) => differs(operand),
-                ExprKind::Builtin(_, args) => differs(&at) || args.iter().any(differs),
+                ExprKind::Builtin(builtin, args) => {
+                    !only_moves_items(*builtin) && (differs(&at) || args.iter().any(differs))
+                }
+                // A closure's body is not looked into.
+                ExprKind::Construct { .. } => {
+                    matches!(expr.ty, Ty::Adt(adt) if program.adt(adt).native == Some(Native::Function))
+                }
                 ExprKind::Match(scrutinee, arms) => {
                     differs(scrutinee)
                         && arms
@@ -242,4 +263,39 @@ fn is_uniform(template: &Function, probe: &Function) -> bool {
             };
     }
     uniform
+}
+
+fn only_moves_items(builtin: Builtin) -> bool {
+    use Builtin::*;
+    is_sizing(builtin)
+        || matches!(
+            builtin,
+            VecPush
+                | VecLen
+                | VecCapacity
+                | VecGet
+                | VecCloneAt
+                | VecSet
+                | VecReplace
+                | VecClear
+                | VecIntoIter
+                | IterNext
+                | BoxNew
+                | BoxGet
+                | BoxIntoInner
+                | UnknownResult
+        )
+}
+
+fn sizes_vectors(function: &Function) -> bool {
+    let mut exprs = function.exprs.iter();
+    exprs.any(|expr| matches!(expr.kind, ExprKind::Builtin(builtin, _) if is_sizing(builtin)))
+}
+
+fn is_sizing(builtin: Builtin) -> bool {
+    use Builtin::*;
+    matches!(
+        builtin,
+        VecWithCapacity | VecOf | VecReserveExact | VecReserveOwned
+    )
 }

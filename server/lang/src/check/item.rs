@@ -22,6 +22,16 @@ pub(super) struct Item<'a> {
     pub signature: Rc<Signature>,
     /// What was found before its body was checked.
     pub gap: Option<Gap>,
+    /// Set on a closure.
+    pub captured: Option<Captured<'a>>,
+}
+
+/// What a closure takes from the function around it.
+#[derive(Clone)]
+pub(super) struct Captured<'a> {
+    pub name: String,
+    pub names: Vec<Name<'a>>,
+    pub env: Vec<(&'a str, Ty)>,
 }
 
 #[derive(Clone, Copy)]
@@ -29,6 +39,7 @@ pub(super) enum Origin<'a> {
     /// With its class, if it is a method.
     Function(&'a ast::Function<'a>, Option<TypeId>),
     Import(&'a ast::Import<'a>),
+    Closure(&'a ast::Closure<'a>),
     Invariant(TypeId),
     Law(&'a ast::Law<'a>),
 }
@@ -62,6 +73,7 @@ impl<'a> Item<'a> {
             template: None,
             signature,
             gap,
+            captured: None,
         }
     }
 
@@ -75,6 +87,7 @@ impl<'a> Origin<'a> {
         match self {
             Self::Function(function, _) => &function.params,
             Self::Import(import) => import.params.as_deref().unwrap_or_default(),
+            Self::Closure(closure) => &closure.params,
             Self::Law(law) => &law.binders,
             Self::Invariant(_) => &[],
         }
@@ -84,7 +97,7 @@ impl<'a> Origin<'a> {
         match self {
             Self::Function(function, _) => &function.effects,
             Self::Import(import) => &import.effects,
-            Self::Invariant(_) | Self::Law(_) => &[],
+            Self::Closure(_) | Self::Invariant(_) | Self::Law(_) => &[],
         }
     }
 }
@@ -122,6 +135,7 @@ impl<'a> Checker<'a> {
         match self.items[id.index()].origin {
             Origin::Function(function, _) => function.name,
             Origin::Import(import) => import.name,
+            Origin::Closure(closure) => closure.keyword,
             Origin::Invariant(record) => self.types[record.0].decl.name,
             Origin::Law(law) => Name {
                 text: &law.id.text,
@@ -147,6 +161,9 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn type_env(&self, id: FuncId, type_args: &[Ty]) -> Vec<(&'a str, Ty)> {
+        if let Some(captured) = &self.items[id.index()].captured {
+            return captured.env.clone();
+        }
         self.type_params(id)
             .zip(type_args.iter().copied())
             .collect()
@@ -177,6 +194,7 @@ impl<'a> Checker<'a> {
                     params = checker.invariant_params(record);
                     Ty::BOOL
                 }
+                Origin::Closure(closure) => checker.result_type(&closure.result, &env),
                 Origin::Law(_) => Ty::BOOL,
             };
             (params, result)
@@ -191,7 +209,7 @@ impl<'a> Checker<'a> {
         )
     }
 
-    fn result_type(&mut self, written: &ast::Type<'a>, env: &[(&'a str, Ty)]) -> Ty {
+    pub(super) fn result_type(&mut self, written: &ast::Type<'a>, env: &[(&'a str, Ty)]) -> Ty {
         let ty = self.resolve_type(written, env);
         if is_view(ty) {
             self.error(

@@ -10,6 +10,7 @@ mod cycles;
 mod declare;
 mod escape;
 mod fingerprint;
+mod function_value;
 mod generic;
 mod import;
 mod interface;
@@ -73,6 +74,7 @@ pub(crate) fn check(
     checker.check_interfaces();
     checker.check_items(earlier)?;
     checker.finish_generics();
+    checker.finish_function_values()?;
     checker.resolve_laws();
     checker.mark_escapes();
     fingerprint::fill(&mut checker.program, &checker.adts);
@@ -118,6 +120,7 @@ struct Checker<'a> {
     /// Beside `program.functions`, and ahead of it while bodies are checked.
     items: Vec<Item<'a>>,
     instances: FxHashMap<(FuncId, Vec<Ty>), FuncId>,
+    function_values: function_value::FunctionValues,
     /// The errors of each instance, which count only if code calls it: a hint may name one too.
     instance_errors: Vec<(FuncId, Vec<Diagnostic>)>,
     /// The module of the declaration being checked, and the worst gap found in it so far.
@@ -185,6 +188,7 @@ impl<'a> Checker<'a> {
             adt_depth: 0,
             items: Vec::new(),
             instances: FxHashMap::default(),
+            function_values: Default::default(),
             instance_errors: Vec::new(),
             module: ModuleId(0),
             gap: None,

@@ -22,6 +22,7 @@ record Set<K> { entries: Vec<Member<K>> }
 record StdinReader { chunk: Bytes }
 record Entry<K, V> { key: K, value: V }
 record Member<K> { key: K }
+variant Function<R> { constant { answer: R } }
 "#;
 
 // In the order of their declarations.
@@ -37,6 +38,7 @@ pub(super) const SET: TypeId = TypeId(8);
 pub(super) const READER: TypeId = TypeId(9);
 const ENTRY: TypeId = TypeId(10);
 const MEMBER: TypeId = TypeId(11);
+pub(super) const FUNCTION: TypeId = TypeId(12);
 
 pub(super) fn native(declared: TypeId) -> Option<Native> {
     Some(match declared {
@@ -47,6 +49,7 @@ pub(super) fn native(declared: TypeId) -> Option<Native> {
         SET => Native::Set,
         READER => Native::StdinReader,
         ENTRY | MEMBER => Native::Entry,
+        FUNCTION => Native::Function,
         _ => return None,
     })
 }

@@ -13,7 +13,14 @@ impl<'a> Checker<'a> {
     pub(super) fn resolve_type(&mut self, written: &Type<'a>, env: &TypeEnv<'a>) -> Ty {
         match &written.kind {
             TypeKind::Array(length) => Ty::Array(*length),
-            TypeKind::Function => self.opaque(&Lack::unsupported("a function value"), written.span),
+            TypeKind::Function(kind, types) => {
+                let mut types: Vec<_> = types.iter().map(|it| self.resolve_type(it, env)).collect();
+                let result = types
+                    .pop()
+                    .map(|it| self.storable(it, "SPX-O104", written.span));
+                types.extend(result);
+                self.function_type(*kind, types, written.span)
+            }
             TypeKind::Named(name, args) => self.named_type(*name, args, env, written.span),
         }
     }
@@ -45,7 +52,12 @@ impl<'a> Checker<'a> {
             "Result" => Some(Ok(RESULT)),
             _ => self.scope().types.get(name).cloned().or_else(|| {
                 let found = self.scopes[self.prelude().index()].types.get(name)?;
-                let is_hidden = |&declared: &_| prelude::native(declared) == Some(Native::Entry);
+                let is_hidden = |&declared: &_| {
+                    matches!(
+                        prelude::native(declared),
+                        Some(Native::Entry | Native::Function)
+                    )
+                };
                 (!found.as_ref().is_ok_and(is_hidden)).then(|| found.clone())
             }),
         }

@@ -363,7 +363,7 @@ pub enum Hint {
     Implies(ExprId, ExprId),
     /// Over `low <= index < high`.
     Quantified {
-        universal: bool,
+        kind: Quantifier,
         index: LocalId,
         low: ExprId,
         high: ExprId,
@@ -371,12 +371,24 @@ pub enum Hint {
     },
     /// The value when the loop was entered.
     AtEntry(ExprId),
-    /// How many passes the loop has completed.
-    LoopIndex,
+    /// How many passes the enclosing loop with this ordinal has completed.
+    LoopIndex(u32),
+    /// Of a vector, or in bytes of anything that holds bytes.
+    Len(ExprId),
+    /// Of a vector.
+    Capacity(ExprId),
     /// An item of a vector, or a byte of anything that holds bytes.
     Item(ExprId, ExprId),
     /// The number of a variant's case, from 0.
     CaseIndex(ExprId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Quantifier {
+    Forall,
+    Exists,
+    /// Of an integer.
+    Sum,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -39,6 +39,13 @@ impl Program {
     pub fn type_name(&self, ty: Ty) -> String {
         match ty {
             Ty::Scalar(scalar) => scalar.name().to_owned(),
+            Ty::Adt(id) if self.adt(id).native == Some(Native::Function) => {
+                let adt = self.adt(id);
+                let mut params: Vec<_> =
+                    adt.type_args.iter().map(|&ty| self.type_name(ty)).collect();
+                let result = params.pop().unwrap_or_default();
+                format!("{}({}) -> {result}", adt.name, params.join(", "))
+            }
             Ty::Adt(id) => {
                 let adt = self.adt(id);
                 applied(
@@ -140,8 +147,11 @@ impl Function {
                 run.map(Stmt::value).chain(*tail).collect()
             }
             &ExprKind::Hint(hint) => match hint {
-                Hint::LoopIndex => Vec::new(),
-                Hint::AtEntry(only) | Hint::CaseIndex(only) => vec![only],
+                Hint::LoopIndex(_) => Vec::new(),
+                Hint::AtEntry(only)
+                | Hint::Len(only)
+                | Hint::Capacity(only)
+                | Hint::CaseIndex(only) => vec![only],
                 Hint::Implies(left, right) | Hint::Item(left, right) => vec![left, right],
                 Hint::Quantified {
                     low, high, body, ..

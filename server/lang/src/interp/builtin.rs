@@ -81,8 +81,9 @@ impl<'p> Machine<'p> {
             }
             FileReadText | FileRead | FileList | FileStat | FileWriteNew | FileWriteAtomic
             | FileCreateDir | FileRemove => self.on_files(builtin, args, result),
-            ProcessRun | NetConnect | NetClose | NetSend | NetRecv | NetWait | HttpsGet
-            | HttpsPost => self.ask(builtin, args, result),
+            ProcessRun | NetConnect | NetClose | NetSend | NetRecv | NetWait | NetStreamStdout
+            | NetTlsConnect | NetListen | NetCloseListener | NetAccept | NetTlsAccept
+            | HttpsGet | HttpsPost => self.ask(builtin, args, result),
         }
     }
 

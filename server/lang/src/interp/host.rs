@@ -165,12 +165,19 @@ impl Machine<'_> {
                 }
                 Host::PROCESS_HEADER_BYTES..=most(size)
             }
-            (NetRecv | HttpsGet | HttpsPost, [.., Int(size)]) => 0..=most(*size),
+            (NetRecv | NetStreamStdout | HttpsGet | HttpsPost, [.., Int(size)]) => 0..=most(*size),
             (NetSend, [_, Bytes(sent)]) => 0..=sent.len(),
             (NetWait, _) => 0..=2,
             _ => 0..=usize::MAX,
         };
-        self.required_reply(builtin.name(), ty, bounds)
+        let reply = self.required_reply(builtin.name(), ty, bounds)?;
+        if let (NetStreamStdout, Int(count)) = (builtin, &reply) {
+            self.world.written += *count as usize;
+            if self.world.written > self.program.max_output {
+                return Err(Fault::World(Cause::OutputFull));
+            }
+        }
+        Ok(reply)
     }
 
     pub(super) fn required_reply(

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::lexer::Token;
-pub use crate::hir::{BinaryOp, IntTy, Span, UnaryOp};
+pub use crate::hir::{BinaryOp, IntTy, Quantifier, Span, UnaryOp};
 use crate::reuse::Unchanged;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -33,7 +33,7 @@ pub enum ExprKind<'a> {
     Return(Box<Expr<'a>>),
     Break,
     Continue,
-    Closure,
+    Closure(Box<Closure<'a>>),
     Yield(Box<Expr<'a>>),
     Hint(Box<HintForm<'a>>),
 }
@@ -43,7 +43,7 @@ pub enum ExprKind<'a> {
 pub enum HintForm<'a> {
     Implies(Expr<'a>, Expr<'a>),
     Quantified {
-        universal: bool,
+        kind: Quantifier,
         index: Name<'a>,
         range: [Expr<'a>; 2],
         body: Expr<'a>,
@@ -194,7 +194,35 @@ pub struct Type<'a> {
 pub enum TypeKind<'a> {
     Named(Name<'a>, Vec<Type<'a>>),
     Array(u32),
-    Function,
+    /// The parameters, and then the result.
+    Function(FnKind, Vec<Type<'a>>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FnKind {
+    Plain,
+    Once,
+    Mut,
+}
+
+impl FnKind {
+    /// What its type begins with.
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Plain => "fn",
+            Self::Once => "FnOnce",
+            Self::Mut => "FnMutI64",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Closure<'a> {
+    pub kind: FnKind,
+    pub keyword: Name<'a>,
+    pub params: Vec<Param<'a>>,
+    pub result: Type<'a>,
+    pub body: Expr<'a>,
 }
 
 /// One module, with whatever survived its syntax errors.
@@ -286,8 +314,8 @@ pub(crate) struct Function<'a> {
     pub span: Span,
 }
 
-#[derive(Debug)]
-pub(crate) struct Param<'a> {
+#[derive(Clone, Debug, PartialEq)]
+pub struct Param<'a> {
     pub name: Name<'a>,
     pub mode: Mode,
     pub ty: Type<'a>,

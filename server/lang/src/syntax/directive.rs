@@ -1,7 +1,7 @@
 //! `//@` lines. To the language they are comments, so a bad hint is a warning and is dropped.
 
 use super::ast::{
-    Annotation, AnnotationKind, Expr, ExprKind, File, HintForm, IntTy, Literal, Text,
+    Annotation, AnnotationKind, Expr, ExprKind, File, HintForm, IntTy, Literal, Quantifier, Text,
 };
 use super::lexer::{self, Directive, Kind};
 use super::parser::{Parsed, Parser};
@@ -124,11 +124,15 @@ impl<'a> Parser<'a> {
     }
 
     pub fn at_quantifier(&self) -> bool {
-        self.in_hint && matches!(self.text(0), "forall" | "exists") && self.text(2) == "in"
+        self.in_hint && matches!(self.text(0), "forall" | "exists" | "sum") && self.text(2) == "in"
     }
 
     pub fn quantified(&mut self) -> Parsed<ExprKind<'a>> {
-        let universal = self.name()?.text == "forall";
+        let kind = match self.name()?.text {
+            "forall" => Quantifier::Forall,
+            "exists" => Quantifier::Exists,
+            _ => Quantifier::Sum,
+        };
         let index = self.name()?;
         self.expect("in")?;
         let low = self.expr()?;
@@ -136,7 +140,7 @@ impl<'a> Parser<'a> {
         let high = self.expr()?;
         self.expect(":")?;
         Ok(ExprKind::Hint(Box::new(HintForm::Quantified {
-            universal,
+            kind,
             index,
             range: [low, high],
             body: self.nested(self.in_head, Self::loosest)?,

@@ -1,7 +1,8 @@
 //! Expressions.
 
 use super::ast::{
-    Arm, BinaryOp, Call, Construct, Expr, ExprKind, Init, IntTy, Literal, Mode, Name, UnaryOp,
+    Arm, BinaryOp, Call, Closure, Construct, Expr, ExprKind, FnKind, Init, IntTy, Literal, Mode,
+    Name, UnaryOp,
 };
 use super::lexer::Kind;
 use super::literal;
@@ -379,14 +380,24 @@ impl<'a> Parser<'a> {
     }
 
     fn closure(&mut self) -> Parsed<ExprKind<'a>> {
-        if !self.is("fn") {
+        let keyword = self.name()?;
+        let kind = match keyword.text {
+            "fn" => FnKind::Plain,
+            "mut" => FnKind::Mut,
+            _ => FnKind::Once,
+        };
+        if kind != FnKind::Plain {
             self.bump();
         }
-        self.bump();
-        self.params()?;
+        let params = self.params()?;
         self.expect("->")?;
-        self.ty()?;
-        self.block()?;
-        Ok(ExprKind::Closure)
+        let (result, body) = (self.ty()?, self.block()?);
+        Ok(ExprKind::Closure(Box::new(Closure {
+            kind,
+            keyword,
+            params,
+            result,
+            body,
+        })))
     }
 }

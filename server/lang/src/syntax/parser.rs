@@ -1,6 +1,6 @@
 //! The cursor over the tokens, and the small pieces of grammar that every rule uses.
 
-use super::ast::{Name, Text, Type, TypeKind};
+use super::ast::{FnKind, Name, Text, Type, TypeKind};
 use super::lexer::{Kind, Token};
 use super::literal::{self, BadLiteral};
 use super::{MAX_ARRAY_LENGTH, MAX_HEIGHT, MAX_NAME_BYTES, MAX_NESTING};
@@ -331,15 +331,17 @@ impl<'a> Parser<'a> {
             );
         }
         let mut name = self.name()?;
-        if matches!(
-            name.text,
-            "fn" | "FnOnce" | "FnOnceI64" | "FnOnceI64Pair" | "FnMutI64"
-        ) && self.eat("(")
-        {
-            self.list(")", false, Self::ty)?;
+        let kind = match name.text {
+            "fn" => Some(FnKind::Plain),
+            "FnOnce" | "FnOnceI64" | "FnOnceI64Pair" => Some(FnKind::Once),
+            "FnMutI64" => Some(FnKind::Mut),
+            _ => None,
+        };
+        if let Some(kind) = kind.filter(|_| self.eat("(")) {
+            let mut types = self.list(")", false, Self::ty)?;
             self.expect("->")?;
-            self.ty()?;
-            return Ok(TypeKind::Function);
+            types.push(self.ty()?);
+            return Ok(TypeKind::Function(kind, types));
         }
         while self.eat(".") {
             self.name()?;

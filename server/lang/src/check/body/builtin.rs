@@ -23,7 +23,7 @@ impl<'a> Body<'_, 'a> {
         span: Span,
     ) -> ExprId {
         let (name, info) = (call.name, builtin.info());
-        self.perform(info.effect.into_iter(), name);
+        self.perform(info.effects.iter().copied(), name);
         let Some(mut bound) = self.type_bindings(builtin, call, &args) else {
             return self.missing(span);
         };

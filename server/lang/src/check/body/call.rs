@@ -7,14 +7,22 @@ use super::super::report::did_you_mean;
 use super::Body;
 use super::builtin::may_be_newer_builtin;
 use crate::diagnostic::counted;
-use crate::hir::{AdtId, AdtKind, Builtin, ExprId, ExprKind, FuncId, LocalId, Span, Ty};
+use crate::hir::{AdtId, AdtKind, Builtin, ExprId, ExprKind, FuncId, LocalId, Native, Span, Ty};
 use crate::syntax::ast::{self, Call, Name};
 
 impl<'a> Body<'_, 'a> {
     pub(super) fn call(&mut self, call: &'a Call<'a>, span: Span) -> ExprId {
         let name = call.name;
         let args: Vec<_> = call.args.iter().map(|arg| self.value(arg)).collect();
-        let is_opaque = |&local: &LocalId| self.function.local(local).ty == Ty::Opaque;
+        let local = self
+            .names
+            .get(name.text)
+            .map(|&local| (local, self.function.local(local).ty));
+        if let Some((local, ty @ Ty::Adt(adt))) = local
+            && self.native(ty) == Some(Native::Function)
+        {
+            return self.call_value(local, adt, call, args, span);
+        }
         match (
             self.checker.scope().functions.get(name.text).cloned(),
             Builtin::from_name(name.text),
@@ -22,9 +30,7 @@ impl<'a> Body<'_, 'a> {
             (Some(Ok(callee)), _) => return self.invoke(callee, None, call, args, span),
             (Some(Err(lack)), _) => self.checker.lack(&lack, name.span),
             (None, Some(builtin)) => return self.builtin(builtin, call, args, span),
-            _ if self.names.get(name.text).is_some_and(is_opaque) => {
-                self.checker.unsupported("a function value", name.span)
-            }
+            _ if matches!(local, Some((_, Ty::Opaque))) => {}
             _ if let Some(hint) = self.hint_call(call, &args, span) => return hint,
             _ if self.checker.in_dependency()
                 || may_be_newer_builtin(name.text, !self.effects.is_empty()) =>

@@ -31,7 +31,7 @@ impl<'a> Body<'_, 'a> {
             Syntax::Break => self.loop_exit(ExprKind::Break, span),
             Syntax::Continue => self.loop_exit(ExprKind::Continue, span),
             Syntax::Hint(form) => self.hint_form(form, span),
-            Syntax::Closure => self.unsupported("a closure", span),
+            Syntax::Closure(closure) => self.closure(closure, span),
             Syntax::Yield(value) => {
                 self.value(value);
                 self.unsupported("`yield`", span)
@@ -164,13 +164,19 @@ impl<'a> Body<'_, 'a> {
         self.push(ExprKind::Literal(literal), ty, span)
     }
 
-    fn name(&mut self, name: Name<'a>) -> ExprId {
+    pub(super) fn name(&mut self, name: Name<'a>) -> ExprId {
         let local = match self.names.contains_key(name.text) {
             false if name.text == "result" && self.part == Part::Ensures => {
                 Some(self.function.result)
             }
-            false if self.checker.scope().functions.contains_key(name.text) => {
-                return self.unsupported("a function value", name.span);
+            false if let Some(found) = self.checker.scope().functions.get(name.text).cloned() => {
+                match found {
+                    Ok(target) => return self.function_value(target, name),
+                    Err(lack) => {
+                        self.checker.lack(&lack, name.span);
+                        None
+                    }
+                }
             }
             _ => self.local(name),
         };

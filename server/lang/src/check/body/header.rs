@@ -56,7 +56,12 @@ impl<'a> Body<'_, 'a> {
                 self.bind(field.name, ty, false);
             }
         }
-        for (param, &(ty, _)) in self.origin.params().iter().zip(&signature.params) {
+        let captured = self.checker.items[self.id.index()].captured.clone();
+        let mut types = signature.params.iter();
+        for (name, &(ty, _)) in captured.into_iter().flat_map(|it| it.names).zip(&mut types) {
+            self.bind(name, ty, false);
+        }
+        for (param, &(ty, _)) in self.origin.params().iter().zip(types) {
             self.checker.refuse_reserved(param.name, "SPX-S105");
             if self.names.contains_key(param.name.text) {
                 self.checker
@@ -77,6 +82,7 @@ impl<'a> Body<'_, 'a> {
         let varies = !matches!(ty, Ty::Vec(_)) && self.mentions_type_param(&param.ty);
         if is_unchecked
             || varies
+            || matches!(param.ty.kind, TypeKind::Function(ast::FnKind::Mut, _))
             || matches!(self.origin, Origin::Import(import) if import.consumes.is_none())
         {
             return;

@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Body, Part};
 use crate::hir::{
-    AdtKind, Builtin, ExprId, ExprKind, Hint, Literal, LocalId, Native, Scalar, Span, Stmt, Ty,
+    AdtKind, Builtin, ExprId, ExprKind, Hint, Literal, LocalId, Native, Quantifier, Scalar, Span,
+    Stmt, Ty,
 };
 use crate::syntax::ast::{self, Annotation, AnnotationKind, Call, HintForm};
 
@@ -19,6 +20,9 @@ pub(super) struct Pending<'a> {
     /// By where the token after them starts.
     asserts: BTreeMap<u32, Vec<&'a Annotation<'a>>>,
 }
+
+/// A message, and what to try.
+type Fault = (String, &'static str);
 
 #[derive(PartialEq, Eq, Hash)]
 enum Target {
@@ -183,7 +187,7 @@ impl<'a> Body<'_, 'a> {
                 (Hint::Implies(premise, conclusion), Ty::BOOL)
             }
             HintForm::Quantified {
-                universal,
+                kind,
                 index,
                 range,
                 body,
@@ -191,16 +195,26 @@ impl<'a> Body<'_, 'a> {
                 let [low, high] = range.each_ref().map(|bound| self.integer(bound));
                 let (index, body) = self.scoped(|this| {
                     let index = this.bind(*index, Ty::I64, false);
-                    (index, this.condition(body, CODE, "what is quantified"))
+                    match kind {
+                        Quantifier::Sum => (index, this.integer(body)),
+                        _ => (index, this.condition(body, CODE, "what is quantified")),
+                    }
                 });
                 let hint = Hint::Quantified {
-                    universal: *universal,
+                    kind: *kind,
                     index,
                     low,
                     high,
                     body,
                 };
-                (hint, Ty::BOOL)
+                (
+                    hint,
+                    if *kind == Quantifier::Sum {
+                        Ty::I64
+                    } else {
+                        Ty::BOOL
+                    },
+                )
             }
             HintForm::Item(sequence, index) => return self.item(sequence, index, span),
         };
@@ -208,24 +222,32 @@ impl<'a> Body<'_, 'a> {
     }
 
     fn item(&mut self, sequence: &'a ast::Expr<'a>, at: &'a ast::Expr<'a>, span: Span) -> ExprId {
-        let mut sequence = self.value(sequence);
-        if let Some(Native::Iter | Native::List | Native::Map | Native::Set) =
-            self.native(self.ty(sequence))
-        {
-            sequence = self.contents(sequence);
-        }
+        let sequence = self.value(sequence);
+        let (sequence, ty) = self.sequence(sequence);
         let at = self.integer(at);
-        let ty = match self.ty(sequence) {
-            Ty::Vec(item) => self.checker.program.ty(item),
-            Ty::String | Ty::Str | Ty::Slice | Ty::Bytes | Ty::Array(_) => Ty::U8,
-            Ty::Opaque => Ty::Opaque,
+        self.push(ExprKind::Hint(Hint::Item(sequence, at)), ty, span)
+    }
+
+    /// The value or the vector inside it, and the type of its items.
+    fn sequence(&mut self, mut value: ExprId) -> (ExprId, Ty) {
+        if let Some(Native::Iter | Native::List | Native::Map | Native::Set) =
+            self.native(self.ty(value))
+        {
+            value = self.contents(value);
+        }
+        match self.ty(value) {
+            Ty::Vec(item) => (value, self.checker.program.ty(item)),
+            Ty::String | Ty::Str | Ty::Slice | Ty::Bytes | Ty::Array(_) => (value, Ty::U8),
+            Ty::Opaque => (value, Ty::Opaque),
             other => {
                 let message = format!("`{}` has no items", self.name_of(other));
-                let help = "index a vector, a slice, an array, `Bytes` or text";
-                return self.error("SPX-T214", span, message, help);
+                let help = "name a collection, a slice, an array, `Bytes` or text";
+                (
+                    self.error("SPX-T214", self.span(value), message, help),
+                    Ty::Opaque,
+                )
             }
-        };
-        self.push(ExprKind::Hint(Hint::Item(sequence, at)), ty, span)
+        }
     }
 
     /// `None` unless `call` names one of the functions that hints have for themselves.
@@ -235,43 +257,66 @@ impl<'a> Body<'_, 'a> {
         args: &[ExprId],
         span: Span,
     ) -> Option<ExprId> {
-        let name = call.name.text;
-        let count = match name {
+        let made = match (call.name.text, args) {
             _ if !self.in_hint() => return None,
-            "at_entry" | "case_index" => 1,
-            "loop_index" => 0,
+            ("loop_index", [] | [_]) => self.loop_index(args.first()),
+            ("at_entry", &[value]) => self.at_entry(value),
+            ("len", &[value]) => Ok(Hint::Len(self.sequence(value).0)),
+            ("capacity", &[value]) => match self.sequence(value).0 {
+                vector if matches!(self.ty(vector), Ty::Vec(_)) => Ok(Hint::Capacity(vector)),
+                bytes => Ok(Hint::Len(bytes)),
+            },
+            ("case_index", &[value]) => match self.ty(value) {
+                Ty::Adt(adt) if self.checker.program.adt(adt).kind == AdtKind::Variant => {
+                    Ok(Hint::CaseIndex(value))
+                }
+                other => Err((
+                    format!("`{}` has no cases", self.name_of(other)),
+                    "pass a variant",
+                )),
+            },
+            ("loop_index" | "at_entry" | "len" | "capacity" | "case_index", _) => {
+                self.check_count(call, 1);
+                return Some(self.missing(span));
+            }
             _ => return None,
         };
-        if !self.check_count(call, count) {
-            return Some(self.missing(span));
-        }
-        let (hint, ty) = match (name, self.loops.first_local) {
-            ("case_index", _) => match self.ty(args[0]) {
-                Ty::Adt(adt) if self.checker.program.adt(adt).kind == AdtKind::Variant => {
-                    (Hint::CaseIndex(args[0]), Ty::I64)
-                }
-                other => {
-                    let message = format!("`{}` has no cases", self.name_of(other));
-                    return Some(self.error("SPX-T205", span, message, "pass a variant"));
-                }
-            },
-            (_, None) => {
-                let message = format!("`{name}` refers to a loop, and this is not in one");
-                let help = "parameters never change, so name them directly";
-                return Some(self.error("SPX-T203", span, message, help));
+        Some(match made {
+            Ok(hint @ Hint::AtEntry(value)) => {
+                self.push(ExprKind::Hint(hint), self.ty(value), span)
             }
-            ("loop_index", _) => (Hint::LoopIndex, Ty::I64),
-            (_, Some(first)) => {
-                if let Some(later) = self.local_among(args[0], first..self.hint_locals) {
-                    let name = &self.function.local(later).name;
-                    let message = format!("`{name}` has no value yet when the loop is entered");
-                    let help = "name only what is declared before the loop";
-                    return Some(self.error("SPX-T202", span, message, help));
-                }
-                (Hint::AtEntry(args[0]), self.ty(args[0]))
+            Ok(hint) => self.push(ExprKind::Hint(hint), Ty::I64, span),
+            Err((message, help)) => self.error("SPX-T205", span, message, help),
+        })
+    }
+
+    fn loop_index(&self, number: Option<&ExprId>) -> Result<Hint, Fault> {
+        let mut ordinals = self.loops.enclosing.iter().map(|&(ordinal, _)| ordinal);
+        let found = match number.map(|&number| &self.function.expr(number).kind) {
+            None => ordinals.next_back(),
+            Some(&ExprKind::Literal(Literal::Int(wanted))) => {
+                ordinals.find(|&it| wanted == it.into())
             }
+            Some(_) => None,
         };
-        Some(self.push(ExprKind::Hint(hint), ty, span))
+        let help =
+            "write `loop_index()` in a loop, or `loop_index(N)` inside the function's loop N";
+        found
+            .map(Hint::LoopIndex)
+            .ok_or(("this names no loop around it".to_owned(), help))
+    }
+
+    fn at_entry(&self, value: ExprId) -> Result<Hint, Fault> {
+        let Some(&(_, first)) = self.loops.enclosing.last() else {
+            let message = "`at_entry` refers to a loop, and this is not in one".to_owned();
+            return Err((message, "parameters never change, so name them directly"));
+        };
+        if let Some(later) = self.local_among(value, first..self.hint_locals) {
+            let name = &self.function.local(later).name;
+            let message = format!("`{name}` has no value yet when the loop is entered");
+            return Err((message, "name only what is declared before the loop"));
+        }
+        Ok(Hint::AtEntry(value))
     }
 
     fn local_among(&self, root: ExprId, among: std::ops::Range<LocalId>) -> Option<LocalId> {

@@ -9,8 +9,8 @@ pub(super) struct Loops {
     seen: u32,
     /// Whether `break` would leave a loop, rather than stand in a loop's head or outside any.
     pub in_body: bool,
-    /// The first local that is declared inside the innermost loop.
-    pub first_local: Option<LocalId>,
+    /// Outermost first: the ordinal of each, and the first local that is declared inside it.
+    pub enclosing: Vec<(u32, LocalId)>,
 }
 
 impl<'a> Body<'_, 'a> {
@@ -29,18 +29,21 @@ impl<'a> Body<'_, 'a> {
         let innermost = &self.visible[self.visible.len().saturating_sub(Loop::MAX_SCOPE)..];
         let scope = innermost.iter().map(|&(_, local, _)| local).collect();
         let first_local = LocalId(self.function.locals.len() as u32);
-        let enclosing = self.loops.first_local.replace(first_local);
+        self.loops.enclosing.push((ordinal, first_local));
         let (invariants, decreases) = self.loop_hints(ordinal, the_loop.span.start);
         let (head, body) = self.scoped(|this| {
             // A `for` evaluates its sequence before the loop is entered.
-            if !the_loop.bindings.is_empty() {
-                this.loops.first_local = enclosing;
-            }
+            let entered = this
+                .loops
+                .enclosing
+                .pop_if(|_| !the_loop.bindings.is_empty());
             let head = this.loop_head(the_loop);
-            (this.loops.in_body, this.loops.first_local) = (true, Some(first_local));
+            this.loops.enclosing.extend(entered);
+            this.loops.in_body = true;
             (head, this.expr(&the_loop.body))
         });
-        (self.loops.in_body, self.loops.first_local) = (outer, enclosing);
+        self.loops.enclosing.pop();
+        self.loops.in_body = outer;
         let lowered = Loop {
             head,
             body,

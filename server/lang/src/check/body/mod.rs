@@ -2,6 +2,7 @@
 
 mod builtin;
 mod call;
+mod closure;
 mod data;
 mod expr;
 mod header;
@@ -41,7 +42,9 @@ pub(super) fn check<'a>(checker: &mut Checker<'a>, id: FuncId, probe: Option<&[T
         let function = skeleton(checker, id, &signature);
         let mut body = Body {
             checker,
+            id,
             function,
+            closures: 0,
             origin,
             env,
             is_probe: probe.is_some(),
@@ -67,7 +70,10 @@ pub(super) fn check<'a>(checker: &mut Checker<'a>, id: FuncId, probe: Option<&[T
 
 struct Body<'c, 'a> {
     checker: &'c mut Checker<'a>,
+    id: FuncId,
     function: Function,
+    /// How many `fn` literals have been met.
+    closures: u32,
     origin: Origin<'a>,
     env: Vec<(&'a str, Ty)>,
     is_probe: bool,
@@ -98,6 +104,7 @@ fn skeleton(checker: &Checker<'_>, id: FuncId, signature: &Signature) -> Functio
     let (kind, span) = match item.origin {
         Origin::Function(function, _) => (FunctionKind::Plain, function.span),
         Origin::Import(import) => (FunctionKind::Import, import.span),
+        Origin::Closure(closure) => (FunctionKind::Closure, name.span.to(closure.body.span)),
         Origin::Law(law) => (FunctionKind::Law, law.span),
         Origin::Invariant(record) => {
             // A record that contains itself has no type, and nothing refers to its invariant.
@@ -118,7 +125,11 @@ fn skeleton(checker: &Checker<'_>, id: FuncId, signature: &Signature) -> Functio
     Function {
         id: item.id.clone(),
         symbol: item.symbol.clone(),
-        name: name.text.to_owned(),
+        name: item
+            .captured
+            .as_ref()
+            .map_or(name.text, |it| &it.name)
+            .to_owned(),
         module: item.module,
         kind,
         param_count: signature.params.len(),
@@ -149,6 +160,10 @@ impl<'a> Body<'_, 'a> {
         self.add_local("result", signature.result, false, span);
         match self.origin {
             Origin::Function(function, _) => self.lower_function(function),
+            Origin::Closure(closure) => {
+                let lowered = self.expr(&closure.body);
+                self.function.body = self.returned(lowered, tail_span(&closure.body));
+            }
             Origin::Import(_) => {
                 self.function.body = self.push(ExprKind::Missing, signature.result, span);
                 return;

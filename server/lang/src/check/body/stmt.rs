@@ -87,6 +87,19 @@ impl<'a> Body<'_, 'a> {
             );
         }
         let local = self.local(target)?;
+        let captured = &self.checker.items[self.id.index()].captured;
+        if captured
+            .as_ref()
+            .is_some_and(|it| local.index() < it.names.len())
+        {
+            let message = format!(
+                "a closure has only a copy of `{}`, and cannot assign it",
+                target.text
+            );
+            self.checker
+                .error("SPX-T288", target.span, message, "return the new value");
+            return None;
+        }
         if !self.function.local(local).mutable {
             let code = if field.is_some() {
                 "SPX-U107"
@@ -157,7 +170,6 @@ impl<'a> Body<'_, 'a> {
                 "say why the block is needed",
             );
         }
-        self.checker.unsupported("an `unsafe` block", body.span);
         self.expr(body)
     }
 
