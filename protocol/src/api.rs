@@ -96,6 +96,8 @@ methods! {
     export_theorem = "export_theorem" (ExportTheoremParams) -> Theorem;
     "Check a certificate against its source, its artifact and a kernel."
     verify_certificate = "verify_certificate" (VerifyCertificateParams) -> CertificateVerification;
+    "Decide an old certificate's goal afresh, and give today's certificate if the verdict is the same."
+    renew_certificate = "renew_certificate" (RenewCertificateParams) -> Certificate;
     "Run one function in the interpreter."
     run = "run" (RunParams) -> RunOutcome;
     "Compile a file or project to a Wasm module that keeps its guards."

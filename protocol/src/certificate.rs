@@ -1,4 +1,4 @@
-//! `export_certificate`, `export_theorem` and `verify_certificate`.
+//! `export_certificate`, `export_theorem`, `renew_certificate` and `verify_certificate`.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -50,6 +50,25 @@ tokens! {
 pub struct Certificate {
     /// The exact text, which its digest covers.
     pub certificate: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct RenewCertificateParams {
+    /// The exact text of a certificate, of any compiler version.
+    pub certificate: String,
+    #[serde(flatten)]
+    pub source: Source,
+}
+
+impl RenewCertificateParams {
+    pub fn new(certificate: impl Into<String>, source: Source) -> Self {
+        Self {
+            certificate: certificate.into(),
+            source,
+        }
+    }
 }
 
 /// Names a goal as `export_certificate` does.

@@ -77,6 +77,6 @@ pub struct EnvelopeChecks {
     pub structure: CheckOutcome,
     /// The source is the one that it names.
     pub source: CheckOutcome,
-    /// An uncached run on the source confirms every class and digest.
+    /// An uncached run on the source confirms all that it claims.
     pub replay: CheckOutcome,
 }

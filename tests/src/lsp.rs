@@ -28,12 +28,15 @@ struct Buffer {
 }
 
 impl Editor {
-    /// An editor that counts in UTF-16 and shows progress.
+    /// An editor that counts in UTF-16, shows progress and takes code actions.
     pub fn start(sandbox: &Sandbox, flags: &[&str]) -> Self {
         Self::with_capabilities(
             sandbox,
             flags,
-            json!({"window": {"workDoneProgress": true}}),
+            json!({
+                "window": {"workDoneProgress": true},
+                "textDocument": {"codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}}},
+            }),
         )
     }
 

@@ -1,16 +1,17 @@
-//! `certificate export` and `certificate verify`.
+//! `certificate export`, `verify` and `renew`.
 
 use std::fmt::Write;
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use semaprax_protocol::{
     CertificateVerification, CertifiedGoal, CheckOutcome, ExportCertificateParams,
-    ExportTheoremParams, Kernel, Validity, VerifyCertificateParams,
+    ExportTheoremParams, Kernel, RenewCertificateParams, Validity, VerifyCertificateParams,
 };
 
 use crate::daemon::Daemon;
+use crate::destination::Destination;
 use crate::options::{self, PlainFormat};
 use crate::output::{self, BAD, DOUBTFUL, FAINT, GOOD, printable};
 
@@ -18,6 +19,7 @@ use crate::output::{self, BAD, DOUBTFUL, FAINT, GOOD, printable};
 pub enum Command {
     Export(ExportArgs),
     Verify(VerifyArgs),
+    Renew(RenewArgs),
 }
 
 /// Print a certificate of one proved or refuted goal
@@ -63,14 +65,32 @@ pub struct VerifyArgs {
     format: PlainFormat,
 }
 
+/// Print today's certificate of the goal and verdict of an older one
+#[derive(clap::Args)]
+#[command(
+    after_help = "Exits 0 if it is renewed, and 1 if the sources have changed or the old claim does not stand."
+)]
+pub struct RenewArgs {
+    /// The old certificate, or `-` for standard input
+    file: PathBuf,
+    /// The source file or project that it is about
+    #[arg(long, value_name = "PATH")]
+    source: PathBuf,
+    /// Write to this file, which may be the old one
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
 pub async fn run(command: Command, daemon: &Daemon) -> anyhow::Result<u8> {
     match command {
         Command::Export(args) => export(args, daemon).await.map(|()| 0),
+        Command::Renew(args) => renew(args, daemon).await.map(|()| 0),
         Command::Verify(args) => verify(args, daemon).await,
     }
 }
 
 async fn export(args: ExportArgs, daemon: &Daemon) -> anyhow::Result<()> {
+    let destination = args.output.as_deref().map(Destination::new).transpose()?;
     let source = options::source(&args.path)?;
     let params = match (args.safety, args.law) {
         (true, _) => ExportCertificateParams::goal(source, args.id, CertifiedGoal::Safety),
@@ -78,26 +98,46 @@ async fn export(args: ExportArgs, daemon: &Daemon) -> anyhow::Result<()> {
         _ => ExportCertificateParams::ensures(source, args.id, args.ensures),
     };
     let client = daemon.connect().await?;
-    let mut text = if args.lean {
+    let text = if args.lean {
         client.send(ExportTheoremParams(params)).await?.theorem
     } else {
         client.send(params).await?.certificate
     };
-    // A file or a pipe gets the exact bytes.
-    if args.output.is_none() && std::io::stdout().is_terminal() {
-        text.push('\n');
+    deliver(destination, &text)
+}
+
+async fn renew(args: RenewArgs, daemon: &Daemon) -> anyhow::Result<()> {
+    let destination = args.output.as_deref().map(Destination::new).transpose()?;
+    let params = RenewCertificateParams::new(read(&args.file)?, options::source(&args.source)?);
+    deliver(
+        destination,
+        &daemon.connect().await?.send(params).await?.certificate,
+    )
+}
+
+/// A file or a pipe gets the exact bytes.
+fn deliver(destination: Option<Destination>, text: &str) -> anyhow::Result<()> {
+    match destination {
+        Some(file) => file.write(text),
+        None if std::io::stdout().is_terminal() => {
+            output::print(output::printable_json(text) + "\n")
+        }
+        None => output::print(text),
     }
-    output::deliver(args.output.as_deref(), text)
+}
+
+fn read(file: &Path) -> anyhow::Result<String> {
+    let bytes = options::read(file)?;
+    // Editors and shells add these around the certificate; they are no part of it.
+    let text = String::from_utf8_lossy(&bytes);
+    Ok(text
+        .trim_start_matches('\u{feff}')
+        .trim_end_matches(['\r', '\n'])
+        .to_owned())
 }
 
 async fn verify(args: VerifyArgs, daemon: &Daemon) -> anyhow::Result<u8> {
-    let bytes = options::read(&args.file)?;
-    let text = String::from_utf8_lossy(&bytes);
-    // Editors and shells add these around the certificate; they are no part of it.
-    let mut params = VerifyCertificateParams::new(
-        text.trim_start_matches('\u{feff}')
-            .trim_end_matches(['\r', '\n']),
-    );
+    let mut params = VerifyCertificateParams::new(read(&args.file)?);
     params.kernel = args.kernel;
     if let Some(path) = &args.source {
         params.source = options::source(path)?.into();

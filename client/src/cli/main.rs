@@ -8,6 +8,7 @@ mod daemon;
 mod destination;
 mod diff;
 mod execute;
+mod fix;
 mod mcp;
 mod options;
 mod output;
@@ -37,9 +38,10 @@ enum Command {
     Check(check::Args),
     Diff(diff::Args),
     Baseline(baseline::Args),
+    Fix(fix::Args),
     Run(execute::RunArgs),
     Build(execute::BuildArgs),
-    /// Export or verify the evidence for one goal
+    /// Export, verify or renew the evidence for one goal
     #[command(subcommand)]
     Certificate(certificate::Command),
     Attest(attestation::AttestArgs),
@@ -120,6 +122,7 @@ impl Command {
             Self::Check(args) => check::run(args, daemon).await,
             Self::Diff(args) => diff::run(args, daemon).await,
             Self::Baseline(args) => baseline::run(args, daemon).await,
+            Self::Fix(args) => fix::run(args, daemon).await,
             Self::Run(args) => execute::run(args, daemon).await,
             Self::Build(args) => execute::build(args, daemon).await,
             Self::Certificate(command) => certificate::run(command, daemon).await,
@@ -142,7 +145,7 @@ impl Command {
     fn error_code(&self) -> fn(&anyhow::Error) -> u8 {
         match self {
             // Here 1 means that the gate failed, and nothing else.
-            Self::Check(_) | Self::Diff(_) | Self::Attest(_) => |_| NOT_DONE,
+            Self::Check(_) | Self::Diff(_) | Self::Fix(_) | Self::Attest(_) => |_| NOT_DONE,
             // Here 1 means that the program does not compile.
             Self::Baseline(_) => |error| match error.downcast_ref() {
                 Some(Error::Daemon(error)) if !error.diagnostics.is_empty() => FAILED,

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use semaprax_protocol::{CheckParams, Profile, Source};
+use semaprax_protocol::{CheckParams, MAX_EFFORT, Profile, Source};
 
 /// How strict the gate is.
 #[derive(clap::Args)]
@@ -17,15 +17,25 @@ pub struct Gate {
     /// Apply the table [target.NAME] of assurance.toml
     #[arg(long, value_name = "NAME")]
     target: Option<String>,
-    /// Fail on assumptions that were due for review by this date [default: today, in UTC]
+    /// The date by which assumptions and waivers expire [default: today, in UTC]
     #[arg(long, value_name = "YYYY-MM-DD")]
     as_of: Option<String>,
+    #[command(flatten)]
+    effort: Effort,
+}
+
+#[derive(clap::Args)]
+pub struct Effort {
+    /// Give each function N times its budget, up to 100
+    #[arg(long = "effort", value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_EFFORT)))]
+    pub factor: Option<u32>,
 }
 
 impl Gate {
     pub fn params(&self, source: Source) -> CheckParams {
         let mut params = CheckParams::new(source);
         params.profile = self.profile.map(|profile| profile.to_string());
+        params.effort = self.effort.factor;
         params.target.clone_from(&self.target);
         params.as_of = Some(self.as_of.clone().unwrap_or_else(semaprax_protocol::today));
         params

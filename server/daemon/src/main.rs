@@ -4,6 +4,7 @@ mod keygen;
 mod limits;
 mod lsp;
 mod methods;
+mod progress;
 mod rpc;
 mod server;
 mod settings;

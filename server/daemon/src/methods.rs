@@ -10,6 +10,7 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 use crate::limits;
+use crate::progress::Notifier;
 use crate::rpc::Caller;
 
 pub struct Methods {
@@ -28,7 +29,6 @@ macro_rules! by_the_engine {
 
 impl AssuranceServer for Methods {
     by_the_engine! {
-        check(CheckParams)
         baseline(BaselineParams)
         compare(CompareParams)
         evaluate(EvaluateParams)
@@ -38,12 +38,39 @@ impl AssuranceServer for Methods {
         export_certificate(ExportCertificateParams)
         export_theorem(ExportTheoremParams)
         verify_certificate(VerifyCertificateParams)
+        renew_certificate(RenewCertificateParams)
         run(RunParams)
         compile(CompileParams)
         attest(AttestParams)
         verify_attestation(VerifyAttestationParams)
         verify_attestations(VerifyAttestationsParams)
         verify_receipt(VerifyReceiptParams)
+    }
+
+    async fn check(
+        &self,
+        extensions: Extensions,
+        params: wire::CheckParams,
+    ) -> Result<wire::CheckReport, Error> {
+        let caller = caller(&extensions)?;
+        let notifier = params
+            .progress
+            .then(|| Arc::new(Notifier::new(caller, &params)));
+        let job = move |engine: &Engine, context: &Context| {
+            let observer = notifier.clone().map(|notifier| notifier as _);
+            let report = engine.check(
+                &Context {
+                    observer,
+                    ..context.clone()
+                },
+                params,
+            )?;
+            if let Some(notifier) = notifier.filter(|_| !context.cancel.is_cancelled()) {
+                notifier.send(&report, report.summary.functions);
+            }
+            Ok(report)
+        };
+        self.work(caller, job).await
     }
 
     /// It may have to ask the solver for its version, but never waits behind a proof.
@@ -91,7 +118,7 @@ impl Methods {
         caller: &Caller,
         job: impl FnOnce(&Engine, &Context) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
-        let Caller { peer, cancel } = caller;
+        let Caller { peer, cancel, .. } = caller;
         let shared = async {
             let allowance = peer.further_lanes.clone().acquire_owned().await;
             (

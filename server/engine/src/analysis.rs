@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use semaprax_evidence::digest::Domain;
@@ -17,6 +18,8 @@ use crate::project::Inputs;
 pub struct Analysis {
     pub(crate) inputs: Inputs,
     compiled: Arc<Compiled>,
+    /// Ascending, and never empty.
+    focus: Vec<ModuleId>,
 }
 
 /// What follows from the content of the files alone, so that requests can share it.
@@ -46,7 +49,18 @@ pub(crate) struct Artifact {
 
 impl Analysis {
     pub(crate) fn new(inputs: Inputs, compiled: Arc<Compiled>) -> Self {
-        Self { inputs, compiled }
+        Self {
+            focus: module_ids(inputs.focus.clone()).collect(),
+            inputs,
+            compiled,
+        }
+    }
+
+    /// Adds those of the program's own files that are at these places.
+    pub(crate) fn widen_focus(&mut self, places: &HashSet<PathBuf>) {
+        let is_wanted =
+            |&module: &ModuleId| self.in_focus(module) || places.contains(&self.file(module).place);
+        self.focus = self.own_modules().filter(is_wanted).collect();
     }
 
     pub fn compilation(&self) -> &Compilation {
@@ -61,9 +75,9 @@ impl Analysis {
         &self.inputs.modules[module.index()].file
     }
 
-    /// The file that the request named, or all those of the project that it named.
+    /// The files that the request named, or all those of the project that it named.
     pub fn focus(&self) -> impl Iterator<Item = ModuleId> + use<> {
-        module_ids(self.inputs.focus.clone())
+        self.focus.clone().into_iter()
     }
 
     pub fn location(&self, module: ModuleId, span: Span) -> Location {
@@ -79,11 +93,11 @@ impl Analysis {
     }
 
     pub(crate) fn in_focus(&self, module: ModuleId) -> bool {
-        self.inputs.focus.contains(&module.index())
+        self.focus.binary_search(&module).is_ok()
     }
 
     pub(crate) fn first_in_focus(&self) -> ModuleId {
-        ModuleId(self.inputs.focus.start as u32)
+        self.focus[0]
     }
 
     /// Not a module of a dependency.

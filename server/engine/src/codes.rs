@@ -31,6 +31,7 @@ pub const BASELINE_STALE: &str = "SPX-Z711";
 pub const NO_SOLVER: &str = "SPX-Z712";
 pub const NEVER_ENDS: &str = "SPX-Z730";
 pub const TOO_DEEP: &str = "SPX-Z731";
+pub const WAIVER_LAPSED: &str = "SPX-Z713";
 pub const NO_ARTIFACT: &str = "SPX-Z720";
 pub const CANNOT_RUN: &str = "SPX-Z721";
 

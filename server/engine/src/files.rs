@@ -90,14 +90,7 @@ pub struct Files<'a> {
 
 impl<'a> Files<'a> {
     pub fn new(access: &'a Access, source: &'a Source) -> Result<Self, Error> {
-        let absolute = |path: &str| {
-            let joined = Path::new(source.cwd.as_deref().unwrap_or_default()).join(path);
-            if path.is_empty() || joined.as_os_str().len() > MAX_PATH_BYTES {
-                let message = format!("a path must have from 1 to {MAX_PATH_BYTES} bytes");
-                return Err(Error::new(codes::UNREADABLE, message));
-            }
-            std::path::absolute(joined).map_err(|error| unreadable(path, &error))
-        };
+        let absolute = |path: &str| absolute(source, path);
         let named = absolute(&source.path)?;
         let subject_is_folder = source.text.is_none() && named.is_dir();
         let subject = if subject_is_folder {
@@ -298,6 +291,16 @@ impl<'a> Files<'a> {
             )),
         }
     }
+}
+
+/// `path` as the request means it.
+pub fn absolute(source: &Source, path: &str) -> Result<PathBuf, Error> {
+    let joined = Path::new(source.cwd.as_deref().unwrap_or_default()).join(path);
+    if path.is_empty() || joined.as_os_str().len() > MAX_PATH_BYTES {
+        let message = format!("a path must have from 1 to {MAX_PATH_BYTES} bytes");
+        return Err(Error::new(codes::UNREADABLE, message));
+    }
+    std::path::absolute(joined).map_err(|error| unreadable(path, &error))
 }
 
 /// One name for a file however its folder is reached. The file may be a link, and need not exist.

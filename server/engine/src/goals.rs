@@ -34,21 +34,6 @@ impl Proofs<'_> {
         self.prove(&self.analysis.roots(self.analysis.focus()))
     }
 
-    /// In source order. Those that are not decided yet are left out.
-    pub fn goals(&self, module: ModuleId) -> Vec<Goal<'_>> {
-        let analysis = self.analysis;
-        let mut goals = Vec::new();
-        for &function in analysis.declared(module) {
-            goals.extend(self.goals_of(function));
-        }
-        goals.extend(
-            analysis
-                .laws(module)
-                .filter_map(|law| self.goal_of_law(law)),
-        );
-        goals
-    }
-
     pub fn goals_of(&self, id: FuncId) -> impl Iterator<Item = Goal<'_>> {
         let function = self.analysis.function(id);
         let requires = (0..function.requires.len()).map(Claim::Requires);

@@ -37,3 +37,4 @@ pub const STACK_BYTES: usize = 256 << 20;
 
 /// Recorded in documents. It changes only when some script or Wasm bytes would.
 const COMPILER_VERSION: &str = "0.2.0";
+const EARLIER_VERSIONS: &[&str] = &["0.1.0"];

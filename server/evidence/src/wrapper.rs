@@ -37,12 +37,22 @@ impl Wrapper {
     pub fn open(text: &str, wrappers: &[Self]) -> Read<(usize, Value)> {
         let document: Value =
             serde_json::from_str(text).map_err(|error| format!("not JSON: {error}"))?;
+        let schemas: Vec<_> = wrappers.iter().map(|wrapper| wrapper.schema).collect();
+        // First, since another schema may have other members.
+        if let Some(other) = document["schema"]
+            .as_str()
+            .filter(|it| !schemas.contains(it))
+        {
+            let known = schemas.join(" or ");
+            return Err(format!(
+                "its `schema` is {other:?}, and this release reads only {known}"
+            ));
+        }
         let outer = Object::closed(
             &document,
             "document",
             &["schema", "digest", "bytes", "payload"],
         )?;
-        let schemas: Vec<_> = wrappers.iter().map(|wrapper| wrapper.schema).collect();
         let index = outer.read("schema", &schemas.join(" or "), |value| {
             schemas.iter().position(|schema| value == schema)
         })?;

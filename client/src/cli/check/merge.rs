@@ -14,7 +14,7 @@ pub fn reports(reports: Vec<CheckReport>) -> Option<CheckReport> {
     Some(merged)
 }
 
-fn absorb(mut all: CheckReport, next: CheckReport) -> CheckReport {
+pub fn absorb(mut all: CheckReport, next: CheckReport) -> CheckReport {
     if next.ci_status == CiStatus::Fail {
         all.ci_status = CiStatus::Fail;
     }
@@ -28,6 +28,13 @@ fn absorb(mut all: CheckReport, next: CheckReport) -> CheckReport {
     all.goals.extend(next.goals);
     all.loops.extend(next.loops);
     all.assumptions.extend(next.assumptions);
+    all.waivers.extend(next.waivers);
+    for word in next.functions.into_iter().flatten() {
+        let matched = all.functions.get_or_insert_default();
+        if !matched.contains(&word) {
+            matched.push(word);
+        }
+    }
     all.files.extend(next.files);
     all.incomplete.extend(next.incomplete);
     all
@@ -66,6 +73,9 @@ fn tidy(report: &mut CheckReport) {
     keep_first(&mut report.files, |file| file.path.clone());
     keep_first(&mut report.assumptions, |it| {
         (it.id.clone(), it.scope.clone(), it.rationale.clone())
+    });
+    keep_first(&mut report.waivers, |it| {
+        (it.id.clone(), it.covers.clone(), it.review_by.clone())
     });
     keep_first(&mut report.incomplete, |it| it.message.clone());
 }

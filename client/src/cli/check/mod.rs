@@ -1,20 +1,26 @@
 //! `check`: finds what the paths hold, has the daemon check it, and makes one report of it all.
 
 pub mod discover;
-mod merge;
+mod live;
+pub mod merge;
+pub mod programs;
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::PathBuf;
 
-use futures_util::StreamExt;
-use indicatif::{ProgressBar, ProgressStyle};
-use semaprax_client::{Client, Error};
-use semaprax_protocol::{CheckParams, CheckReport, CiStatus, ErrorKind, FileRole};
+use anyhow::ensure;
+use semaprax_client::Client;
+use semaprax_protocol::{
+    CHECK_SCHEMA, CheckParams, CheckReport, CiStatus, FileRole, Incomplete, Reason, Source,
+};
+use tokio::signal::unix::{SignalKind, signal};
 
+use self::discover::Found;
+use self::live::Live;
+use self::programs::Outcomes;
 use crate::daemon::Daemon;
 use crate::destination::Destination;
-use crate::options::{self, Gate};
+use crate::options::Gate;
 use crate::output;
 use crate::report::{self, Format};
 
@@ -27,6 +33,9 @@ pub struct Args {
     paths: Vec<PathBuf>,
     #[command(flatten)]
     gate: Gate,
+    /// Check only the function or law of this id or name; may be repeated
+    #[arg(long = "function", value_name = "ID")]
+    functions: Vec<String>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// Write the report to this file
@@ -37,36 +46,42 @@ pub struct Args {
     verbose: bool,
 }
 
+/// As a shell reports a command that SIGINT ended.
+const INTERRUPTED: u8 = 130;
+
 pub async fn run(args: Args, daemon: &Daemon) -> anyhow::Result<u8> {
     let destination = args.output.as_deref().map(Destination::new).transpose()?;
     destination.iter().try_for_each(Destination::withdraw)?;
-    let discover::Found {
-        projects,
-        mut files,
-    } = discover::sources(&args.paths)?;
-    let mut batch = Batch::new(daemon.connect().await?, &args, projects.len());
+    let found = discover::sources(&args.paths)?;
+    let mut params = args.gate.params(Source::default());
+    params.functions = Some(args.functions).filter(|functions| !functions.is_empty());
+    // The goals are most of a large report, and a terminal would show none of them.
+    params.max_goals = (args.format == Format::Human && !args.verbose).then_some(200);
+    params.progress = true;
 
-    // Only the daemon reads manifests, so only its reports say which files are left over.
-    batch.check(&projects).await?;
-    let covered = batch.checked_files();
-    files.retain(|file| !covered.contains(&discover::identity(file)));
-    batch.progress.inc_length(files.len() as u64);
-    batch.check(&files).await?;
-    batch.progress.finish_and_clear();
+    let client = daemon.connect().await?;
+    let (mut live, mut outcomes) = (Live::new(), Outcomes::default());
+    let (notifications, mut interrupt) =
+        (client.progress().await?, signal(SignalKind::interrupt())?);
+    let gathered = tokio::select! {
+        gathered = gather(&mut outcomes, &client, &found, &params) => Some(gathered),
+        _ = interrupt.recv() => None,
+        () = live.follow(notifications) => None,
+    };
+    // Hanging up cancels the work.
+    drop(client);
+    let partial = live.finish();
+    let is_interrupted = gathered.transpose()?.is_none();
 
-    let mut shown = HashSet::new();
-    batch
-        .refusals
-        .iter()
-        .filter(|error| shown.insert(error.to_string()))
-        .for_each(output::error);
-    let Some(mut report) = merge::reports(batch.reports) else {
+    let (mut reports, refusals) = outcomes.into_parts();
+    refusals.iter().for_each(output::error);
+    if is_interrupted {
+        add_partial(&mut reports, partial);
+    }
+    let refused = refusals.len() as u64;
+    let Some(report) = combine(reports, &params, refused)? else {
         return Ok(crate::NOT_DONE);
     };
-    let refused = batch.refusals.len() as u64;
-    if refused > 0 {
-        report.ci_status = CiStatus::Fail;
-    }
     let text = report::render(
         &report,
         args.format,
@@ -86,86 +101,75 @@ pub async fn run(args: Args, daemon: &Daemon) -> anyhow::Result<u8> {
             output::error(&anyhow::anyhow!("{}", incomplete.message));
         }
     }
-    Ok(if refused > 0 {
-        crate::NOT_DONE
-    } else {
-        report.exit_code()
+    Ok(match refused {
+        _ if is_interrupted => INTERRUPTED,
+        0 => report.exit_code(),
+        _ => crate::NOT_DONE,
     })
 }
 
-impl Args {
-    fn params(&self, path: &Path) -> anyhow::Result<CheckParams> {
-        let mut params = self.gate.params(options::source(path)?);
-        // The goals are most of a large report, and a terminal would show none of them.
-        params.max_goals = (self.format == Format::Human && !self.verbose).then_some(200);
-        Ok(params)
-    }
+/// Checks every program, each with `params` but for its path.
+pub async fn gather(
+    outcomes: &mut Outcomes<CheckReport>,
+    client: &Client,
+    found: &Found,
+    params: &CheckParams,
+) -> anyhow::Result<()> {
+    let of_target = |target: programs::Target| {
+        let mut params = params.clone();
+        let overlay = std::mem::take(&mut params.source.overlay);
+        (params.source, params.also) = (target.source, target.also);
+        params.source.overlay = overlay;
+        params.allow_absent =
+            params.functions.is_some() && found.projects.len() + found.files.len() > 1;
+        params
+    };
+    outcomes
+        .gather(client, found, of_target, |report| &report.files)
+        .await
 }
 
-struct Batch<'a> {
-    client: Client,
-    args: &'a Args,
-    progress: ProgressBar,
+/// One report of all, if there is any. `refused` counts the sources that have none.
+pub fn combine(
     reports: Vec<CheckReport>,
-    /// One source that cannot be read does not cost the others their reports.
-    refusals: Vec<anyhow::Error>,
+    params: &CheckParams,
+    refused: u64,
+) -> anyhow::Result<Option<CheckReport>> {
+    let Some(mut report) = merge::reports(reports) else {
+        return Ok(None);
+    };
+    if refused > 0 || !report.incomplete.is_empty() {
+        report.ci_status = CiStatus::Fail;
+    } else if let Some(matched) = &report.functions {
+        for word in params.functions.iter().flatten() {
+            ensure!(
+                matched.contains(word),
+                "no function or law has the id or name `{word}`"
+            );
+        }
+    }
+    Ok(Some(report))
 }
 
-/// Enough to keep every core of the daemon busy.
-const AT_ONCE: usize = 16;
-
-impl<'a> Batch<'a> {
-    fn new(client: Client, args: &'a Args, length: usize) -> Self {
-        let progress = ProgressBar::new(length as u64);
-        if !progress.is_hidden()
-            && let Ok(style) =
-                ProgressStyle::with_template("{spinner} checking {pos}/{len} {wide_msg}")
-        {
-            progress.set_style(style);
-            progress.enable_steady_tick(Duration::from_millis(100));
-        }
-        Self {
-            client,
-            args,
-            progress,
-            reports: Vec::new(),
-            refusals: Vec::new(),
-        }
+/// Adds what is known of the requests that were not answered, and says that the run is not whole.
+fn add_partial(reports: &mut Vec<CheckReport>, mut partial: Vec<CheckReport>) {
+    let first_checked = |report: &CheckReport| {
+        let checked = report
+            .files
+            .iter()
+            .find(|file| file.role == FileRole::Checked);
+        checked.map(|file| file.path.clone())
+    };
+    let answered: HashSet<_> = reports.iter().map(first_checked).collect();
+    partial.retain(|report| !answered.contains(&first_checked(report)));
+    reports.extend(partial);
+    if reports.is_empty() {
+        let mut empty = CheckReport::default();
+        empty.schema = CHECK_SCHEMA.to_owned();
+        reports.push(empty);
     }
-
-    async fn check(&mut self, paths: &[PathBuf]) -> anyhow::Result<()> {
-        let (client, args, progress) = (&self.client, self.args, &self.progress);
-        let checks = paths.iter().enumerate().map(|(index, path)| async move {
-            progress.set_message(output::printable(&path.to_string_lossy()));
-            let outcome = async { anyhow::Ok(client.send(args.params(path)?).await?) }.await;
-            progress.inc(1);
-            (index, outcome)
-        });
-        let mut outcomes: Vec<_> = futures_util::stream::iter(checks)
-            .buffer_unordered(AT_ONCE)
-            .collect()
-            .await;
-        outcomes.sort_by_key(|&(index, _)| index);
-        for (_, outcome) in outcomes {
-            match outcome {
-                Ok(report) => self.reports.push(report),
-                Err(error) => match error.downcast_ref() {
-                    Some(Error::Daemon(refusal)) if refusal.kind != ErrorKind::InvalidParams => {
-                        self.refusals.push(error)
-                    }
-                    None => self.refusals.push(error),
-                    Some(_) => return Err(error),
-                },
-            }
-        }
-        Ok(())
-    }
-
-    fn checked_files(&self) -> HashSet<PathBuf> {
-        let files = self.reports.iter().flat_map(|report| &report.files);
-        files
-            .filter(|file| file.role == FileRole::Checked)
-            .map(|file| discover::identity(Path::new(&file.path)))
-            .collect()
-    }
+    reports[0].incomplete.push(Incomplete {
+        reason: Reason::Interrupted,
+        message: "the check was interrupted, and this is only what was decided by then".to_owned(),
+    });
 }

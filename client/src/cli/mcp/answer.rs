@@ -19,29 +19,38 @@ const MOST_ITEMS: usize = 12;
 const MOST_RELATED: usize = 4;
 const MOST_LINE_CHARS: usize = 600;
 
-impl Brief for CheckReport {
+/// A check's report, and why each source that has none was refused.
+pub struct Checked(pub CheckReport, pub Vec<anyhow::Error>);
+
+impl Brief for Checked {
     fn brief(self) -> Vec<String> {
-        let gaps = wording::gaps(&self, 0);
-        let findings: Vec<_> = self.diagnostics.iter().filter(|it| !it.baselined).collect();
-        let explained: std::collections::HashSet<_> = self
-            .diagnostics
-            .iter()
-            .filter_map(|it| it.declaration_id.as_ref())
-            .collect();
-        let is_open = |goal: &&Goal| {
-            goal.verdict != Verdict::Proved
-                && goal.reason != Some(Reason::OpenWorld)
-                && !explained.contains(&goal.declaration_id)
+        let Self(report, refusals) = self;
+        let gaps = wording::gaps(&report, refusals.len() as u64);
+        let findings =
+            (report.diagnostics.iter()).filter(|it| !it.baselined && it.waived_by.is_none());
+        let is_undecided = |goal: &&Goal| {
+            goal.verdict == Verdict::Inconclusive && goal.reason != Some(Reason::OpenWorld)
         };
-        let open_goals = self.goals.iter().filter(is_open).map(|goal| {
+        let undecided = report.goals.iter().filter(is_undecided).map(|goal| {
             let (name, outcome) = (wording::goal_name(goal), wording::goal_outcome(goal));
             vec![format!(
-                "{}: {}, {name}: {outcome}",
+                "undecided: {}: {}, {name}: {outcome}",
                 goal.location, goal.declaration_id
             )]
         });
-        let items = first_few(findings.into_iter().map(finding).chain(open_goals));
-        [vec![wording::headline(&self, &gaps)], gaps, items].concat()
+        [
+            vec![wording::headline(&report, &gaps)],
+            gaps,
+            first_few(refusals.iter().map(|error| vec![of_error(error)])),
+            first_few(
+                wording::caveats(&report)
+                    .into_iter()
+                    .map(|caveat| vec![caveat]),
+            ),
+            first_few(findings.map(finding)),
+            first_few(undecided),
+        ]
+        .concat()
     }
 }
 

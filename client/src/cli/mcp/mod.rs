@@ -2,6 +2,9 @@
 
 mod answer;
 
+use std::path::PathBuf;
+
+use anyhow::Context;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
@@ -11,11 +14,13 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use schemars::generate::SchemaSettings;
 use semaprax_protocol::{
-    CheckParams, CompareParams, ExportCertificateParams, Request, RunParams,
-    VerifyCertificateParams,
+    CheckParams, CompareParams, ExportCertificateParams, Request, RunParams, Source,
+    VerifyCertificateParams, today,
 };
 
-use self::answer::Brief;
+use self::answer::{Brief, Checked};
+use crate::check::programs::Outcomes;
+use crate::check::{self, discover};
 use crate::daemon::{Daemon, anchor_sources};
 use crate::options;
 
@@ -41,7 +46,7 @@ struct Server {
 }
 
 macro_rules! tools {
-    ($($params:ty: $usage:literal,)*) => {
+    ($($params:ty => $handler:ident: $usage:literal,)*) => {
         fn tools() -> Vec<Tool> {
             vec![$(tool::<$params>($usage)),*]
         }
@@ -50,7 +55,8 @@ macro_rules! tools {
             /// `None` if there is no such tool.
             async fn dispatch(&self, name: &str, arguments: JsonObject) -> Option<anyhow::Result<String>> {
                 $(if name == <$params>::METHOD {
-                    return Some(self.forward::<$params>(arguments).await);
+                    let answer = async { self.$handler(self.params::<$params>(arguments)?).await };
+                    return Some(answer.await);
                 })*
                 None
             }
@@ -59,11 +65,11 @@ macro_rules! tools {
 }
 
 tools! {
-    CheckParams: "Lists failures first, each with an input that shows it and, where there is one, a `requires` clause that mends it.",
-    CompareParams: "Each weakening comes with an input that shows it. To hold an edit against the saved file, give both sides one `path`, and the candidate a `text`.",
-    RunParams: "Use it to replay a counterexample: pass the call that `check` printed as `call`.",
-    ExportCertificateParams: "The answer is the certificate's exact text.",
-    VerifyCertificateParams: "A proof is VALID only with `path` and a `kernel`.",
+    CheckParams => check: "`path` may be any folder that holds sources. Lists failures first, each with an input that shows it and, where there is one, a `requires` clause that mends it.",
+    CompareParams => forward: "Each weakening comes with an input that shows it. To hold an edit against the saved file, give both sides one `path`, and the candidate a `text`.",
+    RunParams => forward: "Use it to replay a counterexample: pass the call that `check` printed as `call`.",
+    ExportCertificateParams => forward: "The answer is the certificate's exact text.",
+    VerifyCertificateParams => forward: "A proof is VALID only with `path` and a `kernel`.",
 }
 
 fn tool<R: Request>(usage: &str) -> Tool {
@@ -81,22 +87,64 @@ fn tool<R: Request>(usage: &str) -> Tool {
 }
 
 impl Server {
+    fn params<R: Request>(&self, mut arguments: JsonObject) -> anyhow::Result<R> {
+        anchor_sources(&mut arguments, &self.cwd);
+        if [CheckParams::METHOD, CompareParams::METHOD].contains(&R::METHOD) {
+            let as_of = arguments.entry("as_of").or_insert(serde_json::Value::Null);
+            if as_of.is_null() {
+                *as_of = today().into();
+            }
+        }
+        Ok(serde_json::from_value(arguments.into())?)
+    }
+
     /// Each call has a connection of its own: a private daemon may have gone idle since the last,
     /// and dropping the connection is what cancels the work.
-    async fn forward<R: Request<Response: Brief>>(
-        &self,
-        mut arguments: JsonObject,
-    ) -> anyhow::Result<String> {
-        anchor_sources(&mut arguments, &self.cwd);
-        let params: R = serde_json::from_value(arguments.into())?;
-        Ok(self
-            .daemon
-            .connect()
-            .await?
-            .send(params)
-            .await?
-            .brief()
-            .join("\n"))
+    async fn forward<R: Request<Response: Brief>>(&self, params: R) -> anyhow::Result<String> {
+        let client = self.daemon.connect().await?;
+        Ok(client.send(params).await?.brief().join("\n"))
+    }
+
+    /// A folder is searched as the command line searches it.
+    async fn check(&self, mut params: CheckParams) -> anyhow::Result<String> {
+        params.progress = false;
+        let client = self.daemon.connect().await?;
+        let Some(folder) = self.folder(&mut params.source) else {
+            return Ok(Checked(client.send(params).await?, Vec::new())
+                .brief()
+                .join("\n"));
+        };
+        let mut outcomes = Outcomes::default();
+        check::gather(
+            &mut outcomes,
+            &client,
+            &discover::sources(&[folder])?,
+            &params,
+        )
+        .await?;
+        let (reports, mut refusals) = outcomes.into_parts();
+        match check::combine(reports, &params, refusals.len() as u64)? {
+            Some(report) => Ok(Checked(report, refusals).brief().join("\n")),
+            None => Err(refusals.pop().context("no source was found")?),
+        }
+    }
+
+    /// The folder that the source names, if it names one. Its paths are then made relative to ours.
+    fn folder(&self, source: &mut Source) -> Option<PathBuf> {
+        let base = PathBuf::from(
+            source
+                .cwd
+                .as_deref()
+                .filter(|&cwd| cwd != self.cwd)
+                .unwrap_or_default(),
+        );
+        let folder =
+            Some(base.join(&source.path)).filter(|it| it.is_dir() && source.text.is_none())?;
+        let overlay = std::mem::take(&mut source.overlay).into_iter();
+        source.overlay = overlay
+            .map(|(path, text)| (base.join(path).display().to_string(), text))
+            .collect();
+        Some(folder)
     }
 }
 

@@ -148,6 +148,12 @@ fn footer(diagnostic: &Diagnostic, fix: Option<&Fix>) -> Vec<(Level<'static>, St
         )),
         (_, None) => {}
     }
+    if let Some(id) = &diagnostic.waived_by {
+        lines.push((
+            Level::NOTE,
+            format!("the waiver `{}` lets it through", printable(id)),
+        ));
+    }
     if let Some(help) = &diagnostic.help {
         lines.push((
             Level::HELP,

@@ -15,7 +15,11 @@ pub fn render(report: &CheckReport, gaps: &[String]) -> String {
         .iter()
         .filter(|it| !it.baselined)
         .map(annotation);
+    let caveats = wording::caveats(report)
+        .into_iter()
+        .map(|caveat| format!("::notice::{}", data(&caveat)));
     let lines = gap_lines
+        .chain(caveats)
         .chain(findings)
         .chain([wording::headline(report, gaps)]);
     lines.map(|line| line + "\n").collect()

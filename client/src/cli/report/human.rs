@@ -29,7 +29,7 @@ pub fn render(report: &CheckReport, options: Options) -> Result<String, fmt::Err
     let shown = report
         .diagnostics
         .iter()
-        .filter(|it| options.verbose || !it.baselined);
+        .filter(|it| options.verbose || (!it.baselined && it.waived_by.is_none()));
     let mut renderer = Diagnostics::new(Sources::as_checked(&report.files));
     let (mut folded, mut has_shown_input) = (Vec::new(), false);
     for diagnostic in shown {
@@ -44,6 +44,16 @@ pub fn render(report: &CheckReport, options: Options) -> Result<String, fmt::Err
     }
     minor_findings(&mut out, folded)?;
     assumptions(&mut out, report)?;
+    let waivers = report
+        .waivers
+        .iter()
+        .map(|it| (it.id.clone(), wording::waiver(it)));
+    section(
+        &mut out,
+        "Waivers",
+        "from assurance.toml",
+        waivers.collect(),
+    )?;
     if report.goals.len() as u64 == report.summary.goals {
         clauses(&mut out, report, options)?;
     }
@@ -240,6 +250,7 @@ fn outcome(out: &mut String, report: &CheckReport, options: Options) -> fmt::Res
         (summary.errors, "error"),
         (summary.warnings, "warning"),
         (summary.baselined, "baselined finding"),
+        (summary.waived, "waived goal"),
     ];
     for (index, (number, noun)) in counts
         .into_iter()
@@ -263,5 +274,6 @@ fn outcome(out: &mut String, report: &CheckReport, options: Options) -> fmt::Res
             "  {FAINT}a possible failure is a warning; --profile require-static makes it an error{FAINT:#}"
         )?;
     }
-    gaps.iter().try_for_each(|gap| writeln!(out, "  {gap}"))
+    let mut remarks = gaps.into_iter().chain(wording::narrowing(report));
+    remarks.try_for_each(|remark| writeln!(out, "  {remark}"))
 }

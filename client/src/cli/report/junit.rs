@@ -47,6 +47,14 @@ pub fn render(report: &CheckReport, gaps: &[String]) -> anyhow::Result<String> {
         suites.entry(GATE).or_default().push(case);
     }
 
+    for caveat in wording::caveats(report) {
+        let mut status = TestCaseStatus::skipped();
+        status.set_message(xml(&caveat));
+        let mut case = TestCase::new(xml(&caveat), status);
+        case.set_classname(GATE);
+        suites.entry(GATE).or_default().push(case);
+    }
+
     let mut junit = Report::new(GATE);
     junit.add_test_suites(suites.into_iter().map(|(path, cases)| {
         let mut suite = TestSuite::new(xml(&printable(path)));

@@ -2,7 +2,7 @@
 
 use semaprax_protocol::{
     CheckReport, CiStatus, Counterexample, Diagnostic, Goal, GoalKind, ProfileSource, Reason,
-    Verdict,
+    Verdict, Waiver,
 };
 
 use crate::output::{count, printable};
@@ -17,6 +17,38 @@ pub fn gaps(report: &CheckReport, refused: u64) -> Vec<String> {
         .map(|it| printable(&it.message))
         .chain(refusals)
         .collect()
+}
+
+/// What a reader must know to weigh the outcome: that the run was narrowed, and each waiver.
+pub fn caveats(report: &CheckReport) -> Vec<String> {
+    let waivers = report
+        .waivers
+        .iter()
+        .map(|it| format!("waiver {}: {}", printable(&it.id), waiver(it)));
+    narrowing(report).into_iter().chain(waivers).collect()
+}
+
+pub fn narrowing(report: &CheckReport) -> Option<String> {
+    let functions = printable(&report.functions.as_ref()?.join(", "));
+    Some(format!("narrowed to {functions}; nothing else was checked"))
+}
+
+pub fn waiver(waiver: &Waiver) -> String {
+    let Waiver {
+        rationale,
+        owner,
+        review_by,
+        ..
+    } = waiver;
+    let term = if waiver.expired {
+        "expired on"
+    } else {
+        "until"
+    };
+    printable(&format!(
+        "{}: {rationale} ({owner}, {term} {review_by})",
+        waiver.covers.join(", ")
+    ))
 }
 
 pub fn status(status: CiStatus, is_complete: bool) -> &'static str {
@@ -83,6 +115,12 @@ pub fn advice(diagnostic: &Diagnostic) -> Vec<String> {
             .iter()
             .map(|fix| format!("fix: add `requires {}`", fix.requires)),
     );
+    lines.extend(
+        diagnostic
+            .waived_by
+            .iter()
+            .map(|id| format!("waived by: {id}")),
+    );
     lines.iter().map(|line| printable(line)).collect()
 }
 
@@ -109,6 +147,10 @@ pub fn goal_outcome(goal: &Goal) -> String {
         (Some(input), _) => format!(": {}", counterexample(input)),
         (None, Some(detail)) => format!(": {detail}"),
         (None, None) => String::new(),
+    };
+    let why = match &goal.waived_by {
+        Some(id) => format!(", waived by {id}{why}"),
+        None => why,
     };
     printable(&match (goal.verdict, goal.reason) {
         (_, Some(Reason::OpenWorld)) => format!("assumed at the boundary{why}"),

@@ -59,6 +59,8 @@ pub type Outcome = Result<Box<RawValue>, ErrorObjectOwned>;
 #[derive(Clone)]
 pub struct Caller {
     pub peer: Arc<Peer>,
+    /// Null for a notification.
+    pub id: serde_json::Value,
     /// Fires once the answer is no longer wanted, or has been given.
     pub cancel: CancellationToken,
 }
@@ -67,6 +69,7 @@ pub struct Caller {
 pub struct Peer {
     pub id: u64,
     pub is_owner: bool,
+    pub outbox: Outbox,
     pub own_lane: Arc<Semaphore>,
     pub further_lanes: Arc<Semaphore>,
     pub status_lane: Semaphore,

@@ -60,6 +60,7 @@ impl<D: Dialect> Requests<D> {
         let peer = Peer {
             id: NEXT_PEER.fetch_add(1, Relaxed),
             is_owner,
+            outbox: outbox.clone(),
             own_lane: Arc::new(Semaphore::new(1)),
             further_lanes: Arc::new(Semaphore::new(limits::RUNNING_PER_CONNECTION)),
             status_lane: Semaphore::new(1),
@@ -197,7 +198,9 @@ impl<D: Dialect> Requests<D> {
         slot: OwnedSemaphorePermit,
     ) -> BoxFuture<'static, super::Outcome> {
         let cancel = self.cancel.child_token();
+        let parsed_id: Option<Value> = id.and_then(|id| serde_json::from_str(id.get()).ok());
         let caller = Caller {
+            id: parsed_id.clone().unwrap_or_default(),
             peer: self.peer.clone(),
             cancel: cancel.clone(),
         };
@@ -210,7 +213,7 @@ impl<D: Dialect> Requests<D> {
 
         self.serial += 1;
         let (serial, in_flight) = (self.serial, self.in_flight.clone());
-        if let Some(id) = id.and_then(|id| serde_json::from_str(id.get()).ok()) {
+        if let Some(id) = parsed_id {
             in_flight.lock().insert(serial, (id, cancel.clone()));
         }
         let answer = self.stack.clone().call(Call {

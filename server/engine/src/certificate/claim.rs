@@ -128,7 +128,8 @@ impl document::Claim for RebuiltClaim<'_> {
                 text(function.expr(function.ensures[index].expr).span)
             }
             Goal::Postcondition(index) => text(function.ensures[index].span),
-            Goal::Safety => "never fails".to_owned(),
+            Goal::Safety if function.ensures.is_empty() => "never fails".to_owned(),
+            Goal::Safety => "has no failure other than its own `ensures` being false".to_owned(),
         });
         parts.join(" ")
     }
@@ -151,18 +152,9 @@ impl document::Claim for RebuiltClaim<'_> {
                 pending.extend(&modules[module.index()].imports);
             }
         }
-        let sources = used.into_iter().map(|module| {
-            let input = &self.analysis.inputs.modules[module.index()];
-            (
-                input
-                    .name
-                    .as_ref()
-                    .unwrap_or(&modules[module.index()].name)
-                    .clone(),
-                input.file.text.as_bytes(),
-            )
-        });
-        sources.collect()
+        used.into_iter()
+            .map(|module| named_source(self.analysis, module))
+            .collect()
     }
 
     fn script(&self) -> &str {
@@ -188,16 +180,67 @@ impl document::Claim for RebuiltClaim<'_> {
         &self,
         recorded: &document::Counterexample,
     ) -> Result<document::Counterexample, String> {
-        let (goal, args) = match self.is_basic {
-            true => (None, self.args_from_model(recorded)),
-            false => (Some(self.target.goal), recorded.args.clone()),
+        let args = match self.is_basic {
+            true => self.args_from_model(recorded),
+            false => recorded.args.clone(),
         };
-        semaprax_prover::replay(self.analysis.program(), self.target.function, goal, &args)
-            .map(|found| recordable(&found))
+        let replay = |goal| {
+            semaprax_prover::replay(self.analysis.program(), self.target.function, goal, &args)
+        };
+        let against_goal = replay(Some(self.target.goal))?;
+        // The basic form records the first clause that fails, which need not be the goal's.
+        Ok(recordable(&if self.is_basic {
+            replay(None)?
+        } else {
+            against_goal
+        }))
     }
 
     fn some_input_returns(&self) -> bool {
         self.rebuilt.some_input_returns(&self.solver)
+    }
+}
+
+/// A file's bytes, under a name that stays the same when the project is moved.
+pub fn named_source(analysis: &Analysis, module: ModuleId) -> (String, &[u8]) {
+    let input = &analysis.inputs.modules[module.index()];
+    let name = input
+        .name
+        .as_ref()
+        .unwrap_or(&analysis.program().modules[module.index()].name);
+    (name.clone(), input.file.text.as_bytes())
+}
+
+/// The file that should declare the certificate's goal, or why the source cannot be the right one.
+pub fn declaring_module(
+    analysis: &Analysis,
+    certificate: &document::Certificate,
+) -> Result<ModuleId, String> {
+    let (id, first) = (&certificate.declaration_id, analysis.first_in_focus());
+    // A loose file is recorded by its module's name, and a project's files by their paths.
+    let names: Vec<_> = certificate.source_names().collect();
+    let is_path = |name: &&str| name.contains('/') || name.ends_with(".spx");
+    let is_of_project = names.len() > 1 || names.iter().any(is_path);
+    let is_apart = analysis.has_errors()
+        && certificate
+            .confirm_source(named_source(analysis, first).1)
+            .is_ok();
+    if analysis.inputs.project.is_none() && is_of_project {
+        return Err(format!(
+            "the certificate was made in a project, so the whole project is needed: it relies on {}",
+            names.join(", ")
+        ));
+    }
+    if analysis.inputs.project.is_none() && is_apart {
+        return Err("the file is the recorded one but does not compile alone; if it was in a project, the whole project is needed".to_owned());
+    }
+    match Target::find(analysis, id, certificate.goal) {
+        Ok(Target { module, .. }) if analysis.in_focus(module) => Ok(module),
+        Ok(Target { module, .. }) => Err(format!(
+            "`{id}` is declared in {}; name that file, or the project",
+            analysis.file(module).path
+        )),
+        Err(_) => Ok(first),
     }
 }
 

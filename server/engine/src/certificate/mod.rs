@@ -2,6 +2,7 @@
 
 mod claim;
 mod kernel;
+mod renew;
 mod verify;
 
 use semaprax_evidence::certificate::{self as document, Claim as _, Export};
@@ -25,18 +26,29 @@ impl Engine {
     ) -> Result<Certificate, Error> {
         let goal = asked_goal(&params)?;
         let analysis = self.open(&params.source, Reuse::Cached)?;
-        let target = exported_target(&analysis, &params.declaration_id, goal)?;
+        let proofs = Proofs::new(self, context, &analysis, Reuse::Cached);
+        Ok(self.export(&proofs, &params.declaration_id, goal)?.0)
+    }
+
+    /// The certificate, and the call that refutes the goal if one does.
+    fn export(
+        &self,
+        proofs: &Proofs<'_>,
+        declaration_id: &str,
+        goal: document::Goal,
+    ) -> Result<(Certificate, Option<String>), Error> {
+        let analysis = proofs.analysis;
+        let target = exported_target(analysis, declaration_id, goal)?;
         let is_basic = matches!(goal, document::Goal::Postcondition(_))
             && in_basic_subset(analysis.program(), target.function)
             && analysis.artifact().is_ok();
-        let (certified, claim) =
-            Proofs::new(self, context, &analysis, Reuse::Cached).certify(target, is_basic)?;
+        let (certified, claim) = proofs.certify(target, is_basic)?;
         let file = analysis.file(target.module);
         let counterexample = certified.counterexample.as_ref().map(claim::recordable);
         let facts = Export {
             path: &file.path,
             source: file.text.as_bytes(),
-            declaration_id: &params.declaration_id,
+            declaration_id,
             goal,
             compiler_version: COMPILER_VERSION,
             solver_version: self.solver_version(),
@@ -47,9 +59,12 @@ impl Engine {
             hints: (!is_basic).then_some(&certified.hints),
             counterexample: counterexample.as_ref(),
         };
-        Ok(Certificate {
-            certificate: document::export(facts, &claim),
-        })
+        let certificate = document::export(facts, &claim);
+        let refutation = certified
+            .counterexample
+            .as_ref()
+            .map(|found| analysis.call_of(found));
+        Ok((Certificate { certificate }, refutation))
     }
 
     pub fn export_theorem(

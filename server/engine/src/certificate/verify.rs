@@ -3,14 +3,13 @@
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use semaprax_evidence::certificate::{self as document, Against, Certificate, Claim, Form};
 use semaprax_evidence::{Check, Code, Verdict};
-use semaprax_lang::hir::ModuleId;
 use semaprax_protocol::{
     CertificateVerification, CheckOutcome, Error, Validity, VerificationError,
     VerifyCertificateParams,
 };
 use semaprax_prover::in_basic_subset;
 
-use super::claim::{RebuiltClaim, Target};
+use super::claim::{RebuiltClaim, Target, declaring_module};
 use super::kernel::PooledKernel;
 use crate::cache::Reuse;
 use crate::proving::PooledSolver;
@@ -58,11 +57,6 @@ impl Engine {
         let is_refutation = parsed
             .as_ref()
             .is_some_and(|certificate| certificate.counterexample.is_some());
-        if is_refutation {
-            report.claim = report
-                .claim
-                .map(|claim| format!("it is false that {claim}"));
-        }
         if report.verdict == Validity::Unverified && source.is_none() {
             report.notes.push(
                 "anyone can write a certificate; supply the source to have it checked".to_owned(),
@@ -84,21 +78,6 @@ struct Supplied<'a> {
     certificate: &'a Certificate,
 }
 
-impl Supplied<'_> {
-    /// Of a whole project, the module that declares the goal.
-    fn module(&self, analysis: &Analysis) -> ModuleId {
-        let target = Target::find(
-            analysis,
-            &self.certificate.declaration_id,
-            self.certificate.goal,
-        );
-        let declaring = target.ok().map(|target| target.module);
-        declaring
-            .filter(|&module| analysis.in_focus(module))
-            .unwrap_or(analysis.first_in_focus())
-    }
-}
-
 impl document::Subject for Supplied<'_> {
     fn compiler_version(&self) -> &str {
         COMPILER_VERSION
@@ -106,7 +85,10 @@ impl document::Subject for Supplied<'_> {
 
     fn bytes(&self) -> Result<&[u8], String> {
         let analysis = self.analysis.as_ref()?;
-        Ok(analysis.file(self.module(analysis)).text.as_bytes())
+        Ok(analysis
+            .file(declaring_module(analysis, self.certificate)?)
+            .text
+            .as_bytes())
     }
 
     fn rebuild(
@@ -120,9 +102,6 @@ impl document::Subject for Supplied<'_> {
             .ensure_compiles()
             .map_err(|error| drift(format!("the source does not compile: {}", error.message)))?;
         let target = Target::find(analysis, id, certificate.goal).map_err(drift)?;
-        if target.module != self.module(analysis) {
-            return Err(drift(format!("the source does not declare `{id}`")));
-        }
         if certificate.form == Form::Basic && !in_basic_subset(analysis.program(), target.function)
         {
             return Err(drift(format!(

@@ -9,7 +9,9 @@ use semaprax_prover::{Counterexample, Site, Violation};
 
 use super::findings::{Findings, GateEffect};
 use super::fix;
+use super::identity::Identity;
 use crate::codes;
+use crate::policy::{Waiver, Waivers};
 use crate::proving::Proofs;
 
 /// Whether an entry point leads to the same failure, and by which call.
@@ -17,6 +19,7 @@ pub type Reacher<'a> = &'a dyn Fn(&Counterexample) -> (Reach, Option<String>);
 
 pub struct Failures<'a> {
     proofs: &'a Proofs<'a>,
+    waivers: &'a Waivers<'a>,
     /// None in a library, and until the entry points are decided.
     reach: Option<Reacher<'a>>,
     /// The operations that were seen to fail, by function and by how they are written. Those that
@@ -25,9 +28,14 @@ pub struct Failures<'a> {
 }
 
 impl<'a> Failures<'a> {
-    pub fn new(proofs: &'a Proofs<'a>, reach: Option<Reacher<'a>>) -> Self {
+    pub fn new(
+        proofs: &'a Proofs<'a>,
+        waivers: &'a Waivers<'a>,
+        reach: Option<Reacher<'a>>,
+    ) -> Self {
         Self {
             proofs,
+            waivers,
             reach,
             seen: HashMap::new(),
         }
@@ -36,19 +44,16 @@ impl<'a> Failures<'a> {
     /// `is_static` says whether a possible failure fails the gate, and `is_gated` whether anything does.
     pub fn report(
         &mut self,
-        findings: &mut Findings<'_>,
+        findings: &mut Findings<'a>,
         found: &Counterexample,
         is_static: bool,
         is_gated: bool,
-    ) -> GateEffect {
+    ) -> GateEffect<'a> {
         let analysis = self.proofs.analysis;
         let (Violation::Trapped { cause, trace, .. }, Some(id)) =
             (&found.violation, analysis.graph().find(&found.function))
         else {
-            return GateEffect {
-                fails: is_static,
-                baselined: false,
-            };
+            return GateEffect::failing_if(is_static);
         };
         let function = analysis.function(id);
         let is_main = analysis.program().modules[function.module.index()].main == Some(id);
@@ -104,12 +109,31 @@ impl<'a> Failures<'a> {
         let suggestion = suggestion.filter(|_| !is_main);
         diagnostic.fix = suggestion.map(|suggestion| Box::new(fix::edit(analysis, id, suggestion)));
         let identity = self.identity(id, *cause, trace);
-        findings.add(
+        let of_goal = findings.waiver;
+        findings.waiver = of_goal.or_else(|| self.waiver(id, *cause, trace));
+        let effect = findings.add(
             &function.id,
             &identity,
             is_static || (is_main && is_gated),
             diagnostic,
-        )
+        );
+        findings.waiver = of_goal;
+        effect
+    }
+
+    /// One failure refutes several goals. Waiving the function's safety, or the `requires` clause
+    /// that its call breaks, lets them all through.
+    fn waiver(&self, id: FuncId, cause: Cause, trace: &[Site]) -> Option<&'a Waiver> {
+        let analysis = self.proofs.analysis;
+        self.waivers
+            .of(&analysis.function(id).id, "safety")
+            .or_else(|| {
+                let (Cause::Requires(index), [_, clause]) = (cause, trace) else {
+                    return None;
+                };
+                let callee = analysis.function(analysis.graph().find(&clause.function)?);
+                self.waivers.of(&callee.id, &format!("require:{index}"))
+            })
     }
 
     /// Whether the function at fault has a diagnostic of its own for this.
@@ -135,20 +159,25 @@ impl<'a> Failures<'a> {
         })
     }
 
-    fn identity(&mut self, id: FuncId, cause: Cause, trace: &[Site]) -> String {
+    fn identity(&mut self, id: FuncId, cause: Cause, trace: &[Site]) -> Identity {
         let analysis = self.proofs.analysis;
         let (domain, code) = cause.status();
-        let mut identity = format!("{domain} {code}");
+        let mut identity = Identity::default();
+        identity.push_word(&format!("{domain} {code}"));
         let Some(blamed) = blame(cause, trace) else {
             return identity;
         };
         for site in &trace[blamed..] {
-            let written = analysis
-                .site(site)
-                .map(|(module, span)| analysis.token_text(module, span));
-            identity += &format!(" {} {}", site.function, written.unwrap_or_default());
+            identity.push_word(&format!(" {} ", site.function));
+            if let Some((function, (module, span))) = analysis
+                .graph()
+                .find(&site.function)
+                .zip(analysis.site(site))
+            {
+                identity.push(&Identity::of(analysis, function, module, span));
+            }
         }
-        let alike = self.seen.entry((id, identity.clone())).or_default();
+        let alike = self.seen.entry((id, identity.text.clone())).or_default();
         let ordinal = alike
             .iter()
             .position(|site| *site == trace[blamed])
@@ -156,7 +185,8 @@ impl<'a> Failures<'a> {
                 alike.push(trace[blamed].clone());
                 alike.len() - 1
             });
-        format!("{identity} {ordinal}")
+        identity.push_word(&format!(" {ordinal}"));
+        identity
     }
 }
 

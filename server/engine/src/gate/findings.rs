@@ -1,70 +1,106 @@
 //! Collects findings, once each, and settles how severe they are.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use semaprax_protocol::{Diagnostic, Reach, Severity};
 
+use super::identity::Identity;
 use crate::codes;
-use crate::key::KeyBuilder;
-use crate::policy::Baseline;
+use crate::policy::{Baseline, Recorded, Waiver};
 
 pub struct Findings<'a> {
     baseline: &'a Baseline,
+    /// The entries of the baseline that a finding matches exactly, and that so excuse no other.
+    taken: &'a HashSet<String>,
+    /// Excuses whatever is added from now on.
+    pub waiver: Option<&'a Waiver>,
     diagnostics: Vec<Diagnostic>,
-    by_fingerprint: HashMap<String, usize>,
+    by_fingerprint: HashMap<String, Entry>,
+}
+
+struct Entry {
+    index: usize,
+    shape: String,
+    /// The fingerprint under which the baseline records it.
+    recorded_as: Option<String>,
+    /// Some goal that no waiver covers fails by it.
+    fails: bool,
 }
 
 /// What a finding means for the goal that it is about.
 #[derive(Clone, Copy, Default)]
-pub struct GateEffect {
+pub struct GateEffect<'a> {
     pub fails: bool,
     pub baselined: bool,
+    pub waiver: Option<&'a Waiver>,
+}
+
+impl GateEffect<'_> {
+    /// For a goal whose finding is reported elsewhere.
+    pub fn failing_if(fails: bool) -> Self {
+        Self {
+            fails,
+            ..Self::default()
+        }
+    }
 }
 
 impl<'a> Findings<'a> {
-    pub fn new(baseline: &'a Baseline) -> Self {
+    pub fn new(baseline: &'a Baseline, taken: &'a HashSet<String>) -> Self {
         Self {
             baseline,
+            taken,
+            waiver: None,
             diagnostics: Vec::new(),
             by_fingerprint: HashMap::new(),
         }
     }
 
-    /// `identity` tells the finding from others of its code and declaration, and holds no position.
-    /// It is an error if `fails`, and else as severe as it comes.
+    /// It is an error if `fails`, and else as severe as it comes. What is excused is a note.
     pub fn add(
         &mut self,
         declaration_id: &str,
-        identity: &str,
+        identity: &Identity,
         fails: bool,
         mut diagnostic: Diagnostic,
-    ) -> GateEffect {
-        let digest = KeyBuilder::default()
-            .add(&diagnostic.code)
-            .add(declaration_id)
-            .add(identity)
-            .finish();
-        let fingerprint = hex::encode(&digest[..16]);
-        let baselined = self.baseline.findings.contains_key(&fingerprint);
-        let index = *self
+    ) -> GateEffect<'a> {
+        let waiver = self
+            .waiver
+            .filter(|_| diagnostic.code != codes::CLAUSE_FALSE);
+        let [fingerprint, shape] = identity.digests(&diagnostic.code, declaration_id);
+        let entry = self
             .by_fingerprint
             .entry(fingerprint.clone())
             .or_insert_with(|| {
+                let recorded = self.baseline.findings.get(&fingerprint).or_else(|| {
+                    let renamed = self.baseline.of_shape(&shape);
+                    renamed.filter(|recorded| !self.taken.contains(&recorded.fingerprint))
+                });
                 diagnostic.declaration_id = Some(declaration_id.to_owned());
                 diagnostic.fingerprint = Some(fingerprint);
-                diagnostic.baselined = baselined;
+                diagnostic.baselined = recorded.is_some();
                 self.diagnostics.push(diagnostic);
-                self.diagnostics.len() - 1
+                Entry {
+                    index: self.diagnostics.len() - 1,
+                    shape,
+                    recorded_as: recorded.map(|recorded| recorded.fingerprint.clone()),
+                    fails: false,
+                }
             });
-        if baselined {
-            self.diagnostics[index].severity = Severity::Note;
-        } else if fails {
-            self.diagnostics[index].severity = Severity::Error;
+        let diagnostic = &mut self.diagnostics[entry.index];
+        let effect = GateEffect {
+            fails: fails && waiver.is_none() && !diagnostic.baselined,
+            baselined: fails && waiver.is_none() && diagnostic.baselined,
+            waiver,
+        };
+        entry.fails |= effect.fails;
+        if entry.fails {
+            (diagnostic.severity, diagnostic.waived_by) = (Severity::Error, None);
+        } else if diagnostic.baselined || waiver.is_some() {
+            diagnostic.severity = Severity::Note;
+            diagnostic.waived_by = diagnostic.waived_by.take().or(waiver.map(Waiver::id));
         }
-        GateEffect {
-            fails: fails && !baselined,
-            baselined: fails && baselined,
-        }
+        effect
     }
 
     /// Adds what no baseline can excuse.
@@ -74,11 +110,38 @@ impl<'a> Findings<'a> {
 
     /// How many entries of the baseline matched no finding.
     pub fn stale(&self) -> usize {
-        self.baseline
-            .findings
-            .keys()
-            .filter(|recorded| !self.by_fingerprint.contains_key(*recorded))
-            .count()
+        let matched: HashSet<_> = self.matches().map(|(_, recorded)| recorded).collect();
+        self.baseline.findings.len() - matched.len()
+    }
+
+    /// The entries of the baseline that excused both their own finding and another of its shape.
+    pub fn used_twice(&self) -> HashSet<String> {
+        let by_shape = self.matches().filter(|(own, recorded)| own != recorded);
+        let twice = by_shape.filter(|(_, recorded)| self.by_fingerprint.contains_key(*recorded));
+        twice.map(|(_, recorded)| recorded.clone()).collect()
+    }
+
+    fn matches(&self) -> impl Iterator<Item = (&String, &String)> {
+        let entries = self.by_fingerprint.iter();
+        entries.filter_map(|(own, entry)| Some((own, entry.recorded_as.as_ref()?)))
+    }
+
+    /// The chosen findings as a baseline holds them.
+    pub fn records(&self, is_chosen: fn(&Diagnostic) -> bool) -> BTreeSet<Recorded> {
+        let records = self
+            .by_fingerprint
+            .iter()
+            .filter_map(|(fingerprint, entry)| {
+                let finding = Some(&self.diagnostics[entry.index]).filter(|it| is_chosen(it))?;
+                Some(Recorded {
+                    declaration_id: finding.declaration_id.clone()?,
+                    code: finding.code.clone(),
+                    fingerprint: fingerprint.clone(),
+                    shape: Some(entry.shape.clone()),
+                    message: finding.message.clone(),
+                })
+            });
+        records.collect()
     }
 
     /// Most important first.
@@ -98,7 +161,7 @@ impl<'a> Findings<'a> {
     }
 }
 
-impl std::ops::BitOr for GateEffect {
+impl std::ops::BitOr for GateEffect<'_> {
     type Output = Self;
 
     fn bitor(self, other: Self) -> Self {
@@ -106,6 +169,7 @@ impl std::ops::BitOr for GateEffect {
         Self {
             fails,
             baselined: !fails && (self.baselined || other.baselined),
+            waiver: self.waiver.or(other.waiver).filter(|_| !fails),
         }
     }
 }

@@ -1,28 +1,34 @@
 //! Turns the verdicts that there are so far into a check report.
 
 use std::cell::LazyCell;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use semaprax_lang::hir::{GapKind, Law, ModuleId};
-use semaprax_protocol::{self as wire, CheckReport, CiStatus, Error, Profile, Reason, Severity};
+use semaprax_protocol::{
+    self as wire, CheckReport, CiStatus, Diagnostic, Error, Profile, Reason, Severity,
+};
 use semaprax_prover::{Counterexample, Reach, Reachability};
 
 use super::failures::Failures;
 use super::findings::Findings;
-use super::summary::summary;
+use super::identity::Identity;
+use super::rules::Rules;
+use super::scope::Scope;
+use super::summary::{blank_report, summary};
 use super::verdicts::{self, Verdicts};
-use super::{Rules, blank_report};
 use crate::Analysis;
 use crate::goals::{Claim, Goal};
 use crate::obligations::Basis;
-use crate::policy::Coverage;
+use crate::policy::{Coverage, Recorded, Waiver, Waivers, goal_locator};
 use crate::proving::Proofs;
 
 pub struct Judge<'a> {
     pub proofs: &'a Proofs<'a>,
     pub analysis: &'a Analysis,
     pub rules: &'a Rules,
+    pub scope: &'a Scope,
     pub coverage: Coverage<'a>,
+    pub waivers: Waivers<'a>,
 }
 
 /// The report while it is being written.
@@ -34,27 +40,34 @@ pub struct Draft<'a> {
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(proofs: &'a Proofs<'a>, rules: &'a Rules) -> Result<Self, Error> {
+    pub fn new(proofs: &'a Proofs<'a>, rules: &'a Rules, scope: &'a Scope) -> Result<Self, Error> {
         let analysis = proofs.analysis;
         // Broken source would explain an id that matches nothing.
-        let coverage = Coverage::new(
-            rules.config.as_ref().filter(|_| !analysis.has_errors()),
-            analysis,
-        )?;
+        let config = rules.config.as_ref().filter(|_| !analysis.has_errors());
         Ok(Self {
             proofs,
             analysis,
             rules,
-            coverage,
+            scope,
+            coverage: Coverage::new(config, analysis)?,
+            waivers: Waivers::new(config, analysis, rules.as_of.as_ref())?,
         })
     }
 
     pub fn report(&self) -> CheckReport {
-        self.write(&HashSet::new(), false)
+        self.write(None, &HashSet::new(), |_| false).0
     }
 
     /// Once every goal is decided. Laws that ask for a theorem go to Lean, if there is one.
     pub fn final_report(&self) -> Result<CheckReport, Error> {
+        Ok(self.final_findings(|_| false)?.0)
+    }
+
+    /// The final report, and the chosen findings as a baseline holds them.
+    pub fn final_findings(
+        &self,
+        is_chosen: fn(&Diagnostic) -> bool,
+    ) -> Result<(CheckReport, BTreeSet<Recorded>), Error> {
         let mut theorems = HashSet::new();
         for goal in self
             .theorem_laws()
@@ -64,19 +77,27 @@ impl<'a> Judge<'a> {
                 theorems.insert(goal.declaration_id);
             }
         }
-        Ok(self.write(&theorems, true))
+        Ok(self.write(Some(&theorems), &HashSet::new(), is_chosen))
     }
 
     pub fn theorem_laws(&self) -> impl Iterator<Item = &Law> {
         let focus = self.analysis.focus();
-        let laws = focus.flat_map(|module| self.analysis.laws(module));
+        let laws = focus.flat_map(|module| self.scope.laws(self.analysis, module));
         laws.filter(|law| asks_for_theorem(law))
     }
 
-    fn write(&self, theorems: &HashSet<&str>, is_final: bool) -> CheckReport {
+    /// `theorems` is None until the end. `taken` is as for [`Findings::new`].
+    fn write(
+        &self,
+        theorems: Option<&HashSet<&str>>,
+        taken: &HashSet<String>,
+        is_chosen: fn(&Diagnostic) -> bool,
+    ) -> (CheckReport, BTreeSet<Recorded>) {
+        let is_final = theorems.is_some();
         let (analysis, rules) = (self.analysis, self.rules);
         let entries = analysis.entries();
         let can_reach = !entries.is_empty()
+            && !self.scope.is_narrowed()
             && entries
                 .iter()
                 .all(|&entry| self.proofs.report(entry).is_some());
@@ -91,14 +112,18 @@ impl<'a> Judge<'a> {
                 report: blank_report(&rules.ruling, &rules.ruling.in_focus(analysis)),
                 verdicts: Verdicts {
                     proofs: self.proofs,
-                    findings: Findings::new(&rules.baseline),
-                    failures: Failures::new(self.proofs, can_reach.then_some(&reach)),
+                    findings: Findings::new(&rules.baseline, taken),
+                    failures: Failures::new(
+                        self.proofs,
+                        &self.waivers,
+                        can_reach.then_some(&reach),
+                    ),
                 },
                 is_settled: false,
             };
             for module in analysis.focus() {
                 let profile = rules.ruling.in_module(analysis, module).profile;
-                for goal in self.proofs.goals(module) {
+                for goal in self.scope.goals(self.proofs, module) {
                     if !is_final && goal.law.is_some_and(asks_for_theorem) {
                         continue;
                     }
@@ -106,28 +131,46 @@ impl<'a> Judge<'a> {
                         &mut draft,
                         &goal,
                         profile,
-                        goal.law.is_some() && theorems.contains(goal.declaration_id),
+                        goal.law.is_some()
+                            && theorems.is_some_and(|it| it.contains(goal.declaration_id)),
                     );
                 }
                 self.add_unchecked(&mut draft, module, profile);
-                analysis
-                    .declared(module)
-                    .iter()
-                    .for_each(|&function| self.add_loops(&mut draft, function));
+                for function in self.scope.functions(analysis, module) {
+                    self.add_loops(&mut draft, function);
+                }
+            }
+            let used_twice = draft.verdicts.findings.used_twice();
+            if !used_twice.is_empty() {
+                return self.write(theorems, &(taken | &used_twice), is_chosen);
             }
             self.add_assumptions(&mut draft);
+            self.add_waivers(&mut draft, is_final);
             self.add_obstacles(&mut draft);
             if is_final {
                 self.add_stale_baseline(&mut draft);
             }
-            self.conclude(draft)
+            let records = draft.verdicts.findings.records(is_chosen);
+            (self.conclude(draft), records)
         })
     }
 
-    fn add_goal(&self, draft: &mut Draft<'_>, goal: &Goal<'_>, profile: Profile, is_theorem: bool) {
-        let effect = draft.verdicts.of_goal(goal, profile, is_theorem);
+    fn add_goal<'d>(
+        &'d self,
+        draft: &mut Draft<'d>,
+        goal: &Goal<'_>,
+        profile: Profile,
+        is_theorem: bool,
+    ) {
         let mut shown = goal.to_wire(self.analysis);
+        if !self.waivers.is_empty() {
+            draft.verdicts.findings.waiver =
+                self.waivers.of(goal.declaration_id, &goal_locator(&shown));
+        }
+        let effect = draft.verdicts.of_goal(goal, profile, is_theorem);
+        draft.verdicts.findings.waiver = None;
         (shown.fails_gate, shown.baselined) = (effect.fails, effect.baselined);
+        shown.waived_by = effect.waiver.map(Waiver::id);
         if is_theorem {
             shown.evidence = Some(wire::Class::TheoremProved);
         }
@@ -155,13 +198,14 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn add_unchecked(&self, draft: &mut Draft<'_>, module: ModuleId, profile: Profile) {
+    fn add_unchecked<'d>(&'d self, draft: &mut Draft<'d>, module: ModuleId, profile: Profile) {
         for obligation in self.analysis.unchecked_obligations(module) {
             let gap = self
                 .analysis
                 .find(obligation.declaration_id)
                 .and_then(|id| self.analysis.function(id).gap.as_ref());
             if let Basis::Unchecked { construct, span } = obligation.basis
+                && self.scope.has(obligation.declaration_id)
                 && gap.is_none_or(|gap| gap.kind == GapKind::Unsupported)
             {
                 let is_tested = self
@@ -179,11 +223,12 @@ impl<'a> Judge<'a> {
                     construct,
                     self.analysis.location(module, span),
                 );
-                draft.is_settled |= draft
-                    .verdicts
-                    .findings
-                    .add(obligation.declaration_id, "", fails, diagnostic)
+                let (findings, id) = (&mut draft.verdicts.findings, obligation.declaration_id);
+                findings.waiver = self.waivers.of(id, "safety");
+                draft.is_settled |= findings
+                    .add(id, &Identity::default(), fails, diagnostic)
                     .fails;
+                findings.waiver = None;
             }
         }
     }
@@ -208,8 +253,11 @@ impl<'a> Judge<'a> {
             .into_iter()
             .for_each(|diagnostic| verdicts.findings.push(diagnostic));
         report.diagnostics = verdicts.findings.finish();
-        report.files = self.rules.files_read(&analysis.inputs);
-        report.summary = summary(analysis, &report);
+        report.files = self.rules.files_read(&analysis.inputs, |index| {
+            analysis.in_focus(ModuleId(index as u32))
+        });
+        report.functions.clone_from(&self.scope.named);
+        report.summary = summary(analysis, self.scope, &report);
         report.ci_status = if report.summary.errors == 0 && report.incomplete.is_empty() {
             CiStatus::Pass
         } else {

@@ -3,34 +3,34 @@
 mod failures;
 mod findings;
 mod fix;
+mod identity;
 mod judge;
 mod notes;
+mod rules;
+mod scope;
 mod summary;
 mod verdicts;
 
 use std::cell::Cell;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use semaprax_protocol::{
-    BaselineFile, BaselineParams, CHECK_SCHEMA, CheckParams, CheckReport, CiStatus, Error,
-    FileRead, FileRole, Severity, Source,
+    BaselineFile, BaselineParams, CheckParams, CheckReport, Error, FileRead, MAX_EFFORT, Profile,
+    Severity, Source,
 };
 
+pub use self::rules::Rules;
+pub use self::scope::Scope;
+
 use self::judge::Judge;
+use self::summary::blank_report;
 use crate::cache::Reuse;
-use crate::files::{File, Files};
-use crate::policy::{self, Baseline, Config, Date, Ruling};
+use crate::files::{self, Files};
+use crate::policy::{self, Baseline, Ruling};
 use crate::project::Inputs;
 use crate::proving::Proofs;
 use crate::{Analysis, Context, Engine, codes};
-
-/// What a program is held to.
-pub struct Rules {
-    pub config: Option<Config>,
-    pub baseline: Baseline,
-    pub ruling: Ruling,
-    pub as_of: Option<Date>,
-}
 
 impl Engine {
     pub fn check(&self, context: &Context, params: CheckParams) -> Result<CheckReport, Error> {
@@ -47,27 +47,47 @@ impl Engine {
         context: &Context,
         BaselineParams(params): BaselineParams,
     ) -> Result<BaselineFile, Error> {
+        if params.functions.is_some() {
+            return Err(Error::invalid_params(
+                "a baseline covers the whole program, so it takes no `functions`",
+            ));
+        }
         let files = Files::new(&self.0.access, &params.source)?;
         let mut inputs = Inputs::read(&files)?;
         inputs.focus = 0..inputs.own_modules();
-        let rules = Rules::read(&files, &inputs, &params, Baseline::default())?;
+        // One that is unusable is written anew.
+        let earlier = Baseline::read(&files, &inputs).unwrap_or_default();
+        let mut rules = Rules::read(&files, &inputs, &params, Baseline::default())?;
         let analysis = self.compile_inputs(inputs, Reuse::Cached);
         analysis.ensure_compiles()?;
-        let report = self.judge(context, &analysis, &rules, Reuse::Cached)?;
-        if let Some(incomplete) = report.incomplete.first() {
+        let proofs = self.proofs(context, &analysis, params.effort, Reuse::Cached)?;
+        let scope = Scope::default();
+        proofs.prove(&scope.roots(&analysis))?;
+
+        let (report, mut recorded) = Judge::new(&proofs, &rules, &scope)?
+            .final_findings(|found| found.severity == Severity::Error)?;
+        // An entry stays for as long as its finding does, though this profile lets that pass.
+        (rules.ruling.profile, rules.baseline) = (Profile::RequireStatic, earlier);
+        let (_, kept) =
+            Judge::new(&proofs, &rules, &scope)?.final_findings(|found| found.baselined)?;
+        let could_lose = !rules.baseline.findings.is_empty() && !proofs.is_stable();
+        if !report.incomplete.is_empty() || could_lose {
+            let why = report
+                .incomplete
+                .first()
+                .map_or("the solver timed out or failed; run again", |it| {
+                    &it.message
+                });
             return Err(Error::new(
                 codes::INCOMPLETE,
-                format!("a baseline needs a complete check: {}", incomplete.message),
+                format!("a baseline needs a complete check: {why}"),
             ));
         }
-        let failing = report
-            .diagnostics
-            .iter()
-            .filter(|found| found.severity == Severity::Error && found.fingerprint.is_some());
+        recorded.extend(kept);
         let mut file = BaselineFile::default();
         file.path = files.spell(&Baseline::place(&analysis.inputs));
-        file.findings = failing.clone().count() as u64;
-        file.text = Baseline::write(failing)?;
+        file.findings = recorded.len() as u64;
+        file.text = Baseline::write(recorded)?;
         Ok(file)
     }
 
@@ -90,11 +110,16 @@ impl Engine {
             if let Some(config) = &rules.config {
                 config.ensure_sources_exist(&files)?;
             }
-            let analysis = Arc::new(self.compile_inputs(inputs, reuse));
+            let analysis = Arc::new(self.analyse(inputs, &params.source, &params.also, reuse)?);
             if let Some(observer) = &context.observer {
                 observer.analysed(&analysis);
             }
-            self.judge(context, &analysis, &rules, reuse)
+            let scope = Scope::new(&analysis, params.functions.as_deref(), params.allow_absent)?;
+            judge(
+                &self.proofs(context, &analysis, params.effort, reuse)?,
+                &rules,
+                &scope,
+            )
         };
         match attempt() {
             Err(error) if !error.diagnostics.is_empty() => {
@@ -118,119 +143,75 @@ impl Engine {
             &CheckParams::default(),
             Baseline::read(&files, &inputs)?,
         )?;
-        Ok(rules.files_read(&inputs))
+        Ok(rules.files_read(&inputs, |index| inputs.focus.contains(&index)))
     }
 
-    fn judge(
+    /// With those files of `also` in focus too that belong to the program.
+    pub(crate) fn analyse(
         &self,
-        context: &Context,
-        analysis: &Analysis,
-        rules: &Rules,
+        inputs: Inputs,
+        source: &Source,
+        also: &[String],
         reuse: Reuse,
-    ) -> Result<CheckReport, Error> {
-        let proofs = Proofs::new(self, context, analysis, reuse);
-        let judge = Judge::new(&proofs, rules)?;
-        let mut roots = analysis.roots(analysis.focus());
-        // Their reports say which failures can be reached.
-        roots.extend(analysis.entries());
-        let left = proofs.load(&roots);
-        let Some(observer) = &context.observer else {
-            proofs.prove_units(&left, None)?;
-            return judge.final_report();
-        };
-        let shown = Cell::new(None);
-        let show = || {
-            let report = judge.report();
-            let decided = Some(report.goals.len());
-            if shown.replace(decided) < decided {
-                observer.partial(report);
+    ) -> Result<Analysis, Error> {
+        let mut analysis = self.compile_inputs(inputs, reuse);
+        if !also.is_empty() {
+            let places = also
+                .iter()
+                .map(|path| Ok(files::place(&files::absolute(source, path)?)));
+            analysis.widen_focus(&places.collect::<Result<HashSet<_>, Error>>()?);
+        }
+        Ok(analysis)
+    }
+
+    pub(crate) fn proofs<'a>(
+        &'a self,
+        context: &'a Context,
+        analysis: &'a Analysis,
+        effort: Option<u32>,
+        reuse: Reuse,
+    ) -> Result<Proofs<'a>, Error> {
+        match effort.unwrap_or(1) {
+            effort @ 1..=MAX_EFFORT => {
+                Ok(Proofs::new(self, context, analysis, reuse).with_effort(effort))
             }
-        };
-        if analysis.has_errors() && !left.is_empty() {
-            show();
+            effort => Err(Error::invalid_params(format!(
+                "`effort` is from 1 to {MAX_EFFORT}, not {effort}"
+            ))),
         }
-        let watch = |done| {
-            observer.progress(done, left.len());
-            show();
-        };
-        proofs.prove_units(&left, Some(&watch))?;
-        // Lean can take seconds.
-        if judge.theorem_laws().next().is_some() {
-            show();
-        }
-        judge.final_report()
     }
 }
 
-impl Rules {
-    pub fn read(
-        files: &Files<'_>,
-        inputs: &Inputs,
-        params: &CheckParams,
-        baseline: Baseline,
-    ) -> Result<Self, Error> {
-        let invocation = params
-            .profile
-            .as_deref()
-            .map(policy::parse_profile)
-            .transpose()?;
-        let as_of = policy::parse_as_of(params.as_of.as_deref())?;
-        let config = Config::find(files, inputs)?;
-        let ruling = Ruling::of_program(config.as_ref(), params.target.as_deref(), invocation)?;
-        Ok(Self {
-            config,
-            baseline,
-            ruling,
-            as_of,
-        })
+/// Proves what is left, and shows an observer the report as it grows.
+fn judge(proofs: &Proofs<'_>, rules: &Rules, scope: &Scope) -> Result<CheckReport, Error> {
+    let Proofs {
+        analysis, context, ..
+    } = proofs;
+    let judge = Judge::new(proofs, rules, scope)?;
+    let left = proofs.load(&scope.roots(analysis));
+    let Some(observer) = &context.observer else {
+        proofs.prove_units(&left, None)?;
+        return judge.final_report();
+    };
+    let shown = Cell::new(None);
+    let show = || {
+        let report = judge.report();
+        let decided = Some(report.goals.len());
+        if shown.replace(decided) < decided {
+            observer.partial(report);
+        }
+    };
+    if analysis.has_errors() && !left.is_empty() {
+        show();
     }
-
-    fn files_read(&self, inputs: &Inputs) -> Vec<FileRead> {
-        let role_of = |index| {
-            if inputs.focus.contains(&index) {
-                FileRole::Checked
-            } else {
-                FileRole::Dependency
-            }
-        };
-        let modules = inputs
-            .modules
-            .iter()
-            .enumerate()
-            .map(|(index, module)| (&module.file, role_of(index)));
-        let manifests = inputs.project.iter().flat_map(|project| {
-            [&project.manifest.file]
-                .into_iter()
-                .chain(&project.dependency_manifests)
-        });
-        let read = modules
-            .chain(manifests.map(|file| (file, FileRole::Manifest)))
-            .chain(
-                self.config
-                    .iter()
-                    .map(|config| (&config.file, FileRole::Configuration)),
-            )
-            .chain(
-                self.baseline
-                    .file
-                    .iter()
-                    .map(|file| (file, FileRole::Baseline)),
-            );
-        let listed = |(file, role): (&File, _)| FileRead {
-            path: file.path.clone(),
-            role,
-            sha256: format!("sha256:{}", hex::encode(file.digest)),
-        };
-        read.map(listed).collect()
+    let watch = |done| {
+        observer.progress(done, left.len());
+        show();
+    };
+    proofs.prove_units(&left, Some(&watch))?;
+    // Lean can take seconds.
+    if judge.theorem_laws().next().is_some() {
+        show();
     }
-}
-
-fn blank_report(least: &Ruling, strictest: &Ruling) -> CheckReport {
-    let mut report = CheckReport::default();
-    report.schema = CHECK_SCHEMA.to_owned();
-    report.ci_status = CiStatus::Fail;
-    report.least_profile = least.profile;
-    report.profile = strictest.profile;
-    report.profile_origin = strictest.origin.clone();
-    report
+    judge.final_report()
 }

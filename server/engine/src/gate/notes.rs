@@ -1,15 +1,17 @@
-//! What a check report says besides the goals: loops, assumptions, obstacles and the baseline.
+//! What a check report says besides the goals: loops, assumptions, waivers, obstacles and the baseline.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use semaprax_lang::hir::FuncId;
 use semaprax_protocol::{
     self as wire, CheckReport, Diagnostic, Incomplete, Location, LoopInvariants, Profile, Reason,
-    Severity,
+    Severity, Verdict,
 };
 
+use super::identity::Identity;
 use super::judge::{Draft, Judge};
 use crate::codes;
+use crate::policy::goal_locator;
 use crate::wording::counted;
 
 impl Judge<'_> {
@@ -64,7 +66,7 @@ impl Judge<'_> {
                 );
                 draft.verdicts.findings.add(
                     declaration_id,
-                    &analysis.token_text(module, span),
+                    &Identity::of(analysis, function, module, span),
                     false,
                     diagnostic.with_help(help),
                 );
@@ -84,7 +86,8 @@ impl Judge<'_> {
         let obligations = self
             .analysis
             .focus()
-            .flat_map(|module| self.analysis.obligations(module));
+            .flat_map(|module| self.analysis.obligations(module))
+            .filter(|obligation| self.scope.has(obligation.declaration_id));
         let cited = obligations
             .filter_map(|obligation| self.coverage.of(&obligation))
             .flat_map(|records| &records.assumptions);
@@ -116,6 +119,99 @@ impl Judge<'_> {
                 review_by,
                 expired,
             });
+        }
+    }
+
+    pub(super) fn add_waivers(&self, draft: &mut Draft<'_>, is_final: bool) {
+        let Some(config) = self
+            .rules
+            .config
+            .as_ref()
+            .filter(|_| !self.waivers.is_empty())
+        else {
+            return;
+        };
+        let Draft {
+            report, verdicts, ..
+        } = draft;
+        let mut goals: HashMap<_, Vec<_>> = HashMap::new();
+        for goal in &report.goals {
+            goals
+                .entry(goal.declaration_id.as_str())
+                .or_default()
+                .push(goal);
+        }
+        for item in self.waivers.items() {
+            let (waiver, id, covered) = (item.waiver, item.waiver.id(), item.written.get_ref());
+            let Some(goals) = goals.get(item.declaration_id) else {
+                continue;
+            };
+            let mut remark = |severity, span, message, help: &str| {
+                let diagnostic = Diagnostic::new(
+                    codes::WAIVER_LAPSED,
+                    severity,
+                    message,
+                    config.file.location(span),
+                );
+                verdicts.findings.push(diagnostic.with_help(help));
+            };
+            let expired = waiver.is_expired(&self.waivers.as_of);
+            if report.waivers.last().is_none_or(|listed| listed.id != id) {
+                let mut listed = wire::Waiver::default();
+                (listed.id, listed.expired) = (id.clone(), expired);
+                (listed.owner, listed.rationale) = (waiver.owner.clone(), waiver.rationale.clone());
+                listed.review_by.clone_from(&waiver.review_by.0);
+                listed.covers = waiver
+                    .covers
+                    .get_ref()
+                    .iter()
+                    .map(|it| it.get_ref().clone())
+                    .collect();
+                if expired {
+                    let message = format!(
+                        "the waiver `{id}` expired on {}, and lets nothing through",
+                        listed.review_by
+                    );
+                    let help = format!(
+                        "ask {} to review it, then move `review_by` or remove it",
+                        listed.owner
+                    );
+                    remark(Severity::Warning, waiver.id.span(), message, &help);
+                }
+                report.waivers.push(listed);
+            }
+            let mut open = goals
+                .iter()
+                .filter(|goal| {
+                    item.covers(&goal_locator(goal))
+                        && goal.reason != Some(Reason::OpenWorld)
+                        && (goal.verdict != Verdict::Proved
+                            || goal.fails_gate
+                            || goal.waived_by.is_some())
+                })
+                .peekable();
+            if is_final && open.peek().is_none() {
+                let message = format!("the waiver `{id}` is no longer needed for `{covered}`");
+                remark(
+                    Severity::Note,
+                    item.written.span(),
+                    message,
+                    "remove it from `covers`",
+                );
+            } else if !expired
+                && open.any(|goal| goal.verdict == Verdict::Refuted && goal.waived_by.is_none())
+            {
+                let message = format!(
+                    "the waiver `{id}` cannot cover a false clause of `{}`",
+                    item.declaration_id
+                );
+                remark(
+                    Severity::Note,
+                    item.written.span(),
+                    message,
+                    "correct the clause or the code",
+                );
+            }
         }
     }
 
@@ -169,6 +265,7 @@ impl Judge<'_> {
     pub(super) fn add_stale_baseline(&self, draft: &mut Draft<'_>) {
         let saw_all = self.analysis.focus().eq(self.analysis.own_modules())
             && !self.analysis.has_errors()
+            && !self.scope.is_narrowed()
             && draft.report.incomplete.is_empty();
         let stale = draft.verdicts.findings.stale();
         if let Some(file) = self

@@ -8,6 +8,7 @@ use semaprax_prover::{Counterexample, Verdict, Violation};
 
 use super::failures::Failures;
 use super::findings::{Findings, GateEffect};
+use super::identity::Identity;
 use crate::goals::{Claim, Goal};
 use crate::proving::Proofs;
 use crate::{Analysis, codes};
@@ -20,9 +21,14 @@ pub struct Verdicts<'a> {
     pub failures: Failures<'a>,
 }
 
-impl Verdicts<'_> {
+impl<'a> Verdicts<'a> {
     /// `is_theorem` says that Lean has checked the proof too.
-    pub fn of_goal(&mut self, goal: &Goal<'_>, profile: Profile, is_theorem: bool) -> GateEffect {
+    pub fn of_goal(
+        &mut self,
+        goal: &Goal<'_>,
+        profile: Profile,
+        is_theorem: bool,
+    ) -> GateEffect<'a> {
         let (is_static, is_gated) = (
             profile == Profile::RequireStatic,
             profile != Profile::ReportOnly,
@@ -74,7 +80,7 @@ impl Verdicts<'_> {
         found: &Counterexample,
         message: String,
         fails: bool,
-    ) -> GateEffect {
+    ) -> GateEffect<'a> {
         let analysis = self.proofs.analysis;
         let mut diagnostic = at_goal(analysis, goal, codes::CLAUSE_FALSE, message);
         let counterexample = analysis.counterexample(found);
@@ -82,13 +88,13 @@ impl Verdicts<'_> {
         diagnostic.counterexample = Some(Box::new(counterexample));
         self.findings.add(
             goal.declaration_id,
-            &analysis.token_text(goal.module, goal.span),
+            &identity_of(analysis, goal),
             fails,
             diagnostic,
         )
     }
 
-    fn of_open(&mut self, goal: &Goal<'_>, is_static: bool, is_gated: bool) -> GateEffect {
+    fn of_open(&mut self, goal: &Goal<'_>, is_static: bool, is_gated: bool) -> GateEffect<'a> {
         let analysis = self.proofs.analysis;
         let function = analysis.function(goal.function);
         let Some((reason, detail)) = goal.open_reason() else {
@@ -106,22 +112,16 @@ impl Verdicts<'_> {
             (Reason::OpenWorld, _) => return GateEffect::default(),
             // Each of these is said once, elsewhere.
             (Reason::SolverNotProvisioned | Reason::MissingDependency, _) => {
-                return GateEffect {
-                    fails: is_static,
-                    baselined: false,
-                };
+                return GateEffect::failing_if(is_static);
             }
             (Reason::Unsupported, _) if analysis.has_errors() => {
-                return GateEffect {
-                    fails: is_static,
-                    baselined: false,
-                };
+                return GateEffect::failing_if(is_static);
             }
             (Reason::Unsupported, _) if function.gap.is_some() => {
                 return self.unchecked_function(goal, is_static);
             }
             (Reason::Unsupported, Claim::Safety | Claim::Ensures(_)) => (
-                String::new(),
+                Identity::default(),
                 about_function(
                     codes::UNCHECKED,
                     format!("`{}` could not be analysed", function.name),
@@ -130,12 +130,15 @@ impl Verdicts<'_> {
             (Reason::Vacuous, Claim::Safety | Claim::Ensures(_)) => {
                 match self.main_that_refuses_to_start(goal) {
                     Some(diagnostic) => {
-                        return self
-                            .findings
-                            .add(goal.declaration_id, "", is_gated, diagnostic);
+                        return self.findings.add(
+                            goal.declaration_id,
+                            &Identity::default(),
+                            is_gated,
+                            diagnostic,
+                        );
                     }
                     None => (
-                        String::new(),
+                        Identity::default(),
                         about_function(
                             codes::VACUOUS,
                             format!(
@@ -159,9 +162,9 @@ impl Verdicts<'_> {
                     }
                 };
                 let identity = if claim == Claim::Safety {
-                    String::new()
+                    Identity::default()
                 } else {
-                    analysis.token_text(goal.module, goal.span)
+                    identity_of(analysis, goal)
                 };
                 let mut diagnostic = at_goal(analysis, goal, codes::NOT_PROVED, message);
                 let report = self
@@ -189,7 +192,7 @@ impl Verdicts<'_> {
         )
     }
 
-    fn unchecked_function(&mut self, goal: &Goal<'_>, fails: bool) -> GateEffect {
+    fn unchecked_function(&mut self, goal: &Goal<'_>, fails: bool) -> GateEffect<'a> {
         let analysis = self.proofs.analysis;
         let Some(gap) = &analysis.function(goal.function).gap else {
             return GateEffect::default();
@@ -200,7 +203,7 @@ impl Verdicts<'_> {
             analysis.location(goal.module, gap.span),
         );
         self.findings
-            .add(goal.declaration_id, "", fails, diagnostic)
+            .add(goal.declaration_id, &Identity::default(), fails, diagnostic)
     }
 
     /// A `main` whose `requires` is false admits no input, and so has no counterexample.
@@ -225,7 +228,7 @@ impl Verdicts<'_> {
         law: &Law,
         profile: Profile,
         is_theorem: bool,
-    ) -> GateEffect {
+    ) -> GateEffect<'a> {
         let analysis = self.proofs.analysis;
         let is_gated = profile != Profile::ReportOnly;
         let named = Class::from_token(&law.evidence).unwrap_or(Class::TheoremProved);
@@ -283,12 +286,8 @@ impl Verdicts<'_> {
             _ => "name the evidence that the law has",
         });
         let diagnostic = at_goal(analysis, goal, codes::WEAKER_EVIDENCE, message).with_help(help);
-        self.findings.add(
-            &law.id,
-            &analysis.token_text(goal.module, goal.span),
-            fails,
-            diagnostic,
-        )
+        self.findings
+            .add(&law.id, &identity_of(analysis, goal), fails, diagnostic)
     }
 }
 
@@ -300,6 +299,10 @@ pub fn unchecked(
     let message = format!("`{declaration_id}` was not checked: {construct} is not supported");
     Diagnostic::new(codes::UNCHECKED, Severity::Warning, message, location)
         .with_help("its obligations stay open; to pass without them, record it with `semaprax-client baseline`")
+}
+
+fn identity_of(analysis: &Analysis, goal: &Goal<'_>) -> Identity {
+    Identity::of(analysis, goal.function, goal.module, goal.span)
 }
 
 fn at_goal(analysis: &Analysis, goal: &Goal<'_>, code: &str, message: String) -> Diagnostic {

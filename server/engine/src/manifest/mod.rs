@@ -16,6 +16,7 @@ use serde::de::DeserializeOwned;
 
 pub use records::Recorder;
 
+use self::records::NONCLAIMS;
 use crate::cache::{Reuse, Sealed};
 use crate::codes::{self, from_evidence};
 use crate::files::Files;
@@ -24,20 +25,6 @@ use crate::policy::{Config, Coverage};
 use crate::project::Inputs;
 use crate::proving::Proofs;
 use crate::{Context, Engine};
-
-const NONCLAIMS: &[&str] = &[
-    "no_termination_claim",
-    "no_call_depth_limit_claim",
-    "no_safety_goals_recorded_use_check",
-    "artifact_binding_does_not_by_itself_prove_the_backend_lowering_preserves_the_source_theorem",
-    "no_project_test_discovery_or_execution",
-    "no_target_execution",
-    "no_native_or_wasm_runtime_execution",
-    "not_human_approval_or_policy",
-    "not_signature_or_publication_authority",
-    "not_safe_compatible_or_target_conformant",
-    "read_only_no_source_changes",
-];
 
 /// All that the manifest of one file is made from, as it was just read.
 struct Material {

@@ -16,6 +16,20 @@ use crate::policy::{Assumption, Coverage};
 use crate::proving::Proofs;
 use crate::{COMPILER_VERSION, codes};
 
+pub const NONCLAIMS: &[&str] = &[
+    "no_termination_claim",
+    "no_call_depth_limit_claim",
+    "no_safety_goals_recorded_use_check",
+    "artifact_binding_does_not_by_itself_prove_the_backend_lowering_preserves_the_source_theorem",
+    "no_project_test_discovery_or_execution",
+    "no_target_execution",
+    "no_native_or_wasm_runtime_execution",
+    "not_human_approval_or_policy",
+    "not_signature_or_publication_authority",
+    "not_safe_compatible_or_target_conformant",
+    "read_only_no_source_changes",
+];
+
 const WIDER_BOUNDS: &str = "exact integers with checked arithmetic; calls by contract or by body; loops by checked \
     invariants or a checked unrolling bound; floats and input opaque; termination and call depth not claimed";
 

@@ -1,9 +1,9 @@
 //! The findings that a team has chosen to live with for now.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
-use semaprax_protocol::{Diagnostic, Error, Location};
+use semaprax_protocol::{Error, Location};
 use serde::{Deserialize, Serialize};
 
 use crate::codes;
@@ -18,21 +18,26 @@ pub struct Baseline {
     pub file: Option<File>,
     /// By fingerprint.
     pub findings: BTreeMap<String, Recorded>,
+    /// The fingerprint of each shape.
+    shapes: HashMap<String, String>,
 }
 
-/// Only the fingerprint counts. The rest is for whoever reviews the file.
+/// Only the fingerprint and the shape count. The rest is for whoever reviews the file.
 #[derive(Serialize, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Recorded {
     pub declaration_id: String,
     pub code: String,
     pub fingerprint: String,
+    /// A fingerprint that leaves out the names of variables.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shape: Option<String>,
     pub message: String,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Written {
     schema: String,
-    findings: Vec<Recorded>,
+    findings: BTreeSet<Recorded>,
 }
 
 impl Baseline {
@@ -62,29 +67,41 @@ impl Baseline {
         if written.schema != SCHEMA {
             return Err(unusable(format!("its schema is not `{SCHEMA}`")));
         }
+        let shapes = (written.findings.iter())
+            .filter_map(|finding| Some((finding.shape.clone()?, finding.fingerprint.clone())))
+            .collect();
         let findings = written
             .findings
             .into_iter()
             .map(|finding| (finding.fingerprint.clone(), finding));
         Ok(Self {
             findings: findings.collect(),
+            shapes,
             file: Some(file),
         })
     }
 
+    pub fn of_shape(&self, shape: &str) -> Option<&Recorded> {
+        self.findings.get(self.shapes.get(shape)?)
+    }
+
+    /// The entries that `base` lacks, other than those of its own with a variable renamed.
+    pub fn added_since<'a>(&'a self, base: &'a Self) -> impl Iterator<Item = &'a Recorded> {
+        let mut renamed = HashSet::new();
+        self.findings.values().filter(move |entry| {
+            let former = entry.shape.as_ref().and_then(|shape| base.of_shape(shape));
+            let former = former.filter(|former| !self.findings.contains_key(&former.fingerprint));
+            !base.findings.contains_key(&entry.fingerprint)
+                && !former.is_some_and(|former| renamed.insert(&former.fingerprint))
+        })
+    }
+
     /// The text of a baseline that records these findings.
-    pub fn write<'d>(findings: impl Iterator<Item = &'d Diagnostic>) -> Result<String, Error> {
-        let recorded = findings.map(|finding| Recorded {
-            declaration_id: finding.declaration_id.clone().unwrap_or_default(),
-            code: finding.code.clone(),
-            fingerprint: finding.fingerprint.clone().unwrap_or_default(),
-            message: finding.message.clone(),
-        });
-        let mut written = Written {
+    pub fn write(findings: BTreeSet<Recorded>) -> Result<String, Error> {
+        let written = Written {
             schema: SCHEMA.to_owned(),
-            findings: recorded.collect(),
+            findings,
         };
-        written.findings.sort();
         Ok(serde_json::to_string_pretty(&written).map_err(codes::internal)? + "\n")
     }
 }

@@ -24,6 +24,7 @@ pub struct Config {
     pub targets: BTreeMap<String, Target>,
     pub assumptions: Vec<Assumption>,
     pub test_evidence: Vec<TestEvidence>,
+    pub waivers: Vec<Waiver>,
     /// The `source` of each record that is about another program.
     other_sources: Vec<Text>,
 }
@@ -54,6 +55,17 @@ pub struct TestEvidence {
     source: Option<Text>,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Waiver {
+    pub id: Text,
+    pub owner: String,
+    pub rationale: String,
+    pub review_by: Date,
+    pub covers: Spanned<Vec<Text>>,
+    source: Option<Text>,
+}
+
 /// A real day, written `YYYY-MM-DD`, so that dates compare as text.
 #[derive(Clone, Deserialize)]
 #[serde(try_from = "toml::Value")]
@@ -69,6 +81,8 @@ struct Written {
     assumption: Vec<Assumption>,
     #[serde(default)]
     test_evidence: Vec<TestEvidence>,
+    #[serde(default)]
+    waiver: Vec<Waiver>,
 }
 
 impl Config {
@@ -77,7 +91,7 @@ impl Config {
             return Ok(None);
         };
         let written: Written = toml::from_str(&file.text).map_err(|error| {
-            let help = "the file takes `profile`, `[target.NAME]`, `[[assumption]]` and `[[test_evidence]]`";
+            let help = "the file takes `profile`, `[target.NAME]`, `[[assumption]]`, `[[test_evidence]]` and `[[waiver]]`";
             codes::broken(codes::BAD_POLICY, file.location(error.span().unwrap_or_default()), error.message().trim_end(), help)
         })?;
         let mut config = Self {
@@ -86,6 +100,7 @@ impl Config {
             targets: written.target,
             assumptions: written.assumption,
             test_evidence: written.test_evidence,
+            waivers: written.waiver,
             other_sources: Vec::new(),
         };
         config.validate()?;
@@ -98,6 +113,33 @@ impl Config {
         for source in &self.other_sources {
             key.add(source.span().start.to_le_bytes());
         }
+    }
+
+    /// Each item of a waiver's `covers` that `base` did not cover, or not for as long.
+    pub fn waivers_extended_since<'a>(
+        &'a self,
+        base: Option<&'a Self>,
+    ) -> impl Iterator<Item = (&'a Waiver, &'a Text)> {
+        let items = |config: &'a Self| {
+            let waivers = config.waivers.iter();
+            waivers.flat_map(|waiver| {
+                waiver
+                    .covers
+                    .get_ref()
+                    .iter()
+                    .map(move |item| (waiver, item))
+            })
+        };
+        items(self).filter(move |(waiver, item)| {
+            let (item, whole) = (
+                item.get_ref(),
+                item.get_ref().rsplit_once(' ').map(|(id, _)| id),
+            );
+            !base.into_iter().flat_map(items).any(|(old, covered)| {
+                old.review_by.0 >= waiver.review_by.0
+                    && (covered.get_ref() == item || Some(covered.get_ref().as_str()) == whole)
+            })
+        })
     }
 
     /// A record whose `source` is misspelt would be passed over by every check.
@@ -121,31 +163,34 @@ impl Config {
     }
 
     fn validate(&self) -> Result<(), Error> {
-        let mut seen = HashSet::new();
-        for Assumption {
-            id,
-            owner,
-            rationale,
-            scope,
-            ..
-        } in &self.assumptions
-        {
-            let fields = [
-                ("id", id.get_ref()),
-                ("owner", owner),
-                ("rationale", rationale),
-                ("scope", scope),
+        let assumptions = self.assumptions.iter().map(|it| {
+            let fields = vec![
+                ("owner", &it.owner),
+                ("rationale", &it.rationale),
+                ("scope", &it.scope),
             ];
-            if let Some((name, _)) = fields.iter().find(|(_, value)| value.trim().is_empty()) {
-                let help = "say who answers for the assumption, why it is safe, and where it holds";
+            ("assumption", &it.id, fields)
+        });
+        let waivers = (self.waivers.iter()).map(|it| {
+            (
+                "waiver",
+                &it.id,
+                vec![("owner", &it.owner), ("rationale", &it.rationale)],
+            )
+        });
+        let mut seen = HashSet::new();
+        for (kind, id, fields) in assumptions.chain(waivers) {
+            let mut fields = [("id", id.get_ref())].into_iter().chain(fields);
+            if let Some((name, _)) = fields.find(|(_, value)| value.trim().is_empty()) {
+                let help = format!("say who answers for the {kind}, and why it is safe");
                 return Err(self.fault(
                     id.span(),
-                    format!("this assumption has an empty `{name}`"),
-                    help,
+                    format!("this {kind} has an empty `{name}`"),
+                    &help,
                 ));
             }
-            if !seen.insert(id.get_ref()) {
-                let message = format!("two assumptions have the id `{}`", id.get_ref());
+            if !seen.insert((kind, id.get_ref())) {
+                let message = format!("two {kind}s have the id `{}`", id.get_ref());
                 return Err(self.fault(id.span(), message, "give each its own id"));
             }
         }
@@ -161,6 +206,7 @@ impl Config {
             ));
         }
         let covers = self.assumptions.iter().map(|assumption| &assumption.covers);
+        let covers = covers.chain(self.waivers.iter().map(|waiver| &waiver.covers));
         let mut covers = covers.chain(self.test_evidence.iter().map(|evidence| &evidence.covers));
         match covers.find(|covers| covers.get_ref().is_empty()) {
             Some(covers) => Err(self.fault(
@@ -177,7 +223,7 @@ impl Config {
             std::mem::take(&mut self.assumptions),
             std::mem::take(&mut self.test_evidence),
         );
-        let mut others = Vec::new();
+        let (mut waivers, mut others) = (std::mem::take(&mut self.waivers), Vec::new());
         let mut applies = |source: &Option<Text>| {
             let other = source
                 .as_ref()
@@ -187,6 +233,8 @@ impl Config {
         };
         assumptions.retain(|assumption| applies(&assumption.source));
         test_evidence.retain(|evidence| applies(&evidence.source));
+        waivers.retain(|waiver| applies(&waiver.source));
+        self.waivers = waivers;
         (self.assumptions, self.test_evidence, self.other_sources) =
             (assumptions, test_evidence, others);
     }
@@ -202,6 +250,16 @@ impl Assumption {
             .as_ref()
             .zip(as_of)
             .is_some_and(|(due, as_of)| due.0 <= as_of.0)
+    }
+}
+
+impl Waiver {
+    pub fn id(&self) -> String {
+        self.id.get_ref().clone()
+    }
+
+    pub fn is_expired(&self, as_of: &Date) -> bool {
+        self.review_by.0 <= as_of.0
     }
 }
 

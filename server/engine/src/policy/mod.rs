@@ -3,14 +3,16 @@
 mod baseline;
 mod config;
 mod coverage;
+mod waivers;
 
 use semaprax_lang::hir::ModuleId;
 use semaprax_protocol::{Error, ErrorKind, Profile, ProfileOrigin, ProfileSource};
 use toml::Spanned;
 
-pub use baseline::Baseline;
-pub use config::{Assumption, Config, Date};
+pub use baseline::{Baseline, Recorded};
+pub use config::{Assumption, Config, Date, Waiver};
 pub use coverage::Coverage;
+pub use waivers::{Waivers, goal_locator};
 
 use crate::{Analysis, codes};
 

@@ -22,6 +22,10 @@ pub enum Violation {
     Trapped(String),
     /// The run returned, and the `ensures` clause of this index was false.
     EnsuresViolated(u64),
+    /// A loop came back to a state that it had been in. Only the extended form has it.
+    Diverges,
+    /// The run passed the limit on live calls. Only the extended form has it.
+    TooDeep,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -82,6 +86,14 @@ impl Counterexample {
                     .integer("ensures_index")
                     .map(Violation::EnsuresViolated),
             )?,
+            kind @ ("diverges" | "too_deep") if extended => {
+                record.null("detail").and(record.null("ensures_index"))?;
+                if kind == "diverges" {
+                    Violation::Diverges
+                } else {
+                    Violation::TooDeep
+                }
+            }
             other => return Err(format!("{other:?} is no kind of counterexample")),
         };
         let model = record.array("model", read_model_entry)?;
@@ -102,6 +114,8 @@ impl Counterexample {
         let (kind, detail, ensures_index) = match &self.violation {
             Violation::Trapped(detail) => ("trapped", Some(detail.as_str()), None),
             Violation::EnsuresViolated(index) => ("ensures_violated", None, Some(*index)),
+            Violation::Diverges => ("diverges", None, None),
+            Violation::TooDeep => ("too_deep", None, None),
         };
         let args = (form == Form::Extended).then_some(self.args.as_slice());
         Written {
@@ -119,6 +133,8 @@ impl std::fmt::Display for Violation {
         match self {
             Self::Trapped(detail) => write!(formatter, "fails with `{detail}`"),
             Self::EnsuresViolated(index) => write!(formatter, "makes ensures clause {index} false"),
+            Self::Diverges => write!(formatter, "never returns"),
+            Self::TooDeep => write!(formatter, "calls too deep"),
         }
     }
 }

@@ -44,6 +44,8 @@ pub struct Certificate {
     bounds: String,
     artifact: Option<Artifact>,
     script: String,
+    solver: String,
+    nonclaims: Value,
 }
 
 /// One goal, as the compiler just derived it from the source.
@@ -63,7 +65,8 @@ pub trait Claim {
     fn theorem(&self) -> Result<String, String>;
     /// The file's Wasm module, if it has one.
     fn artifact(&self) -> Option<&[u8]>;
-    /// What the interpreter finds on the recorded input, or why that is no counterexample.
+    /// What the interpreter finds on the recorded input, or why that is no counterexample to this
+    /// very goal.
     fn replay(&self, recorded: &Counterexample) -> Result<Counterexample, String>;
     /// Whether the interpreter was just seen to return on some admitted input. It is asked only
     /// when a kernel is, so it may start a solver.
@@ -115,6 +118,7 @@ pub enum Goal {
     Postcondition(u64),
     Safety,
     Law,
+    Termination,
 }
 
 impl Goal {
@@ -123,13 +127,14 @@ impl Goal {
             Self::Postcondition(_) => "postcondition",
             Self::Safety => "safety",
             Self::Law => "law",
+            Self::Termination => "termination",
         }
     }
 
     fn ensures_index(self) -> Option<u64> {
         match self {
             Self::Postcondition(index) => Some(index),
-            Self::Safety | Self::Law => None,
+            Self::Safety | Self::Law | Self::Termination => None,
         }
     }
 

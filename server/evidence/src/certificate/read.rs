@@ -65,7 +65,7 @@ fn read_certificate(payload: &Value, form: Form) -> Read<Certificate> {
         (Vec::new(), Some(read_artifact(&payload, "artifact")?))
     };
     let solver = payload.object("solver", &["identity", "version"])?;
-    solver.string("identity").and(solver.string("version"))?;
+    let solver = solver.string("version").and(solver.string("identity"))?;
     let limits = payload.object("limits", &["timeout_ms", "max_output_bytes"])?;
     let limits = Limits {
         timeout_ms: limits.integer("timeout_ms")?,
@@ -99,6 +99,8 @@ fn read_certificate(payload: &Value, form: Form) -> Read<Certificate> {
         bounds: payload.string("bounds")?,
         artifact,
         script,
+        solver,
+        nonclaims: payload.value("nonclaims").clone(),
     })
 }
 
@@ -111,6 +113,7 @@ fn read_goal(payload: &Object, form: Form, declaration_id: &str) -> Read<Goal> {
         "postcondition" => Goal::Postcondition(payload.integer("ensures_index")?),
         "safety" => Goal::Safety,
         "law" => Goal::Law,
+        "termination" => Goal::Termination,
         other => return Err(format!("{other:?} is no kind of goal")),
     };
     match goal.obligation_id(declaration_id) {

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::{Artifact, Certificate, Claim, Counterexample, Form, SourceDigest};
+use super::write::{SOLVER, nonclaims};
+use super::{Artifact, Certificate, Claim, Counterexample, Form, Goal, SourceDigest, Violation};
 use crate::{Check, Code, Error, Verdict};
 
 /// Checks a certificate as far as `against` allows.
@@ -61,7 +62,7 @@ pub struct Verification {
     pub checks: Checks,
     /// Why a check failed, or why a kernel that was asked for gave no answer.
     pub errors: Vec<Error>,
-    /// The goal in source syntax, once the source has been shown to give it.
+    /// The goal in source syntax, or its denial, once the source has been shown to give it.
     pub claim: Option<String>,
 }
 
@@ -123,7 +124,7 @@ impl Verification {
             bound.ok()
         });
         let claim = claim.as_deref();
-        self.claim = claim.map(Claim::statement);
+        self.claim = claim.map(|claim| certificate.assertion(claim));
         if let Some(outcome) = certificate.check_artifact(claim, against.artifact) {
             self.checks.artifact = self.record(outcome);
         }
@@ -174,14 +175,11 @@ impl Certificate {
         let (recorded, running) = (&self.compiler_version, subject.compiler_version());
         if recorded != running {
             return Err(drift(format!(
-                "only compiler version {recorded} can check this certificate against its source; this is {running}"
+                "only compiler version {recorded} can check this certificate against its source, and this is {running}; \
+                 `semaprax-client certificate renew` decides its goal afresh"
             )));
         }
-        if self.form.source_digest(subject.bytes().map_err(drift)?) != self.source.sha256 {
-            return Err(drift(
-                "the source is not the one that the certificate was made from",
-            ));
-        }
+        self.confirm_source(subject.bytes().map_err(drift)?)?;
         let claim = subject.rebuild(self)?;
         if claim.revision() != self.source.revision {
             return Err(drift(
@@ -197,16 +195,70 @@ impl Certificate {
         if self.form == Form::Extended && claim.bounds() != self.bounds {
             return Err(invalid("`bounds` does not describe the script"));
         }
+        if self.nonclaims != serde_json::json!(nonclaims(self.form, self.goal)) {
+            return Err(invalid(
+                "`nonclaims` is not what this compiler version writes",
+            ));
+        }
+        if self.solver != SOLVER {
+            return Err(invalid(format!(
+                "the solver's `identity` is not `{SOLVER}`"
+            )));
+        }
         Ok(claim)
+    }
+
+    /// `SPX-Z107` unless these are the bytes of the file that declares the goal.
+    pub fn confirm_source(&self, bytes: &[u8]) -> Result<(), Error> {
+        match self.form.source_digest(bytes) == self.source.sha256 {
+            true => Ok(()),
+            false => Err(drift(
+                "the source is not the one that the certificate was made from",
+            )),
+        }
+    }
+
+    /// The files that the goal relied on, as [`Claim::sources`] names them. The basic form lists none.
+    pub fn source_names(&self) -> impl Iterator<Item = &str> {
+        self.sources.iter().map(|source| source.path.as_str())
+    }
+
+    /// `SPX-Z107` unless `bytes_of` gives each of [`Self::source_names`] as it was.
+    pub fn confirm_sources<'b>(
+        &self,
+        bytes_of: impl Fn(&str) -> Option<&'b [u8]>,
+    ) -> Result<(), Error> {
+        let digest_of = |name| bytes_of(name).map(|bytes| self.form.source_digest(bytes));
+        let mut sources = self.sources.iter();
+        let changed =
+            sources.find(|source| digest_of(&source.path).as_ref() != Some(&source.sha256));
+        changed.map_or(Ok(()), |source| Err(source.changed()))
+    }
+
+    /// All that `VALID` vouches for. The goal and the counterexample are those that are checked.
+    fn assertion(&self, claim: &dyn Claim) -> String {
+        let statement = claim.statement();
+        match (
+            self.counterexample.as_ref().map(|found| &found.violation),
+            self.goal,
+        ) {
+            (None, _) => statement,
+            (Some(Violation::Trapped(_)), Goal::Postcondition(_) | Goal::Law) => {
+                format!(
+                    "it is false that {statement}, in that an admitted input fails; the clause may be true whenever it returns"
+                )
+            }
+            (Some(_), _) => format!("it is false that {statement}"),
+        }
     }
 
     fn check_sources(&self, found: &[SourceDigest]) -> Result<(), Error> {
         let unrecorded = found.iter().find(|source| !self.sources.contains(source));
         match unrecorded.or_else(|| self.sources.iter().find(|source| !found.contains(source))) {
-            Some(source) => Err(drift(format!(
-                "{} is not as it was when the certificate was made",
-                source.path
-            ))),
+            Some(source) => Err(source.changed()),
+            None if self.sources != found => {
+                Err(invalid("`sources` is out of order, or repeats a file"))
+            }
             None => Ok(()),
         }
     }
@@ -218,19 +270,28 @@ impl Certificate {
         supplied: Option<&[u8]>,
     ) -> Option<Result<(), Error>> {
         let rebuilt = claim
-            .filter(|_| self.artifact.is_some())
-            .map(|claim| claim.artifact().map(Artifact::of));
+            .map(|claim| claim.artifact().map(Artifact::of))
+            .filter(|rebuilt| rebuilt.is_some() || self.artifact.is_some());
         let supplied = supplied.map(Artifact::of);
         match (rebuilt, supplied) {
             (None, None) => None,
             (Some(rebuilt), _) if rebuilt != self.artifact => Some(Err(drift(
-                "the source does not compile to the Wasm module that the certificate records",
+                "the source does not compile to the Wasm module that the certificate records; if it was made in a project, the whole project is needed",
             ))),
             (_, supplied @ Some(_)) if supplied != self.artifact => Some(Err(invalid(
                 "the supplied module is not the one that the certificate records",
             ))),
             _ => Some(Ok(())),
         }
+    }
+}
+
+impl SourceDigest {
+    fn changed(&self) -> Error {
+        drift(format!(
+            "{} is not as it was when the certificate was made",
+            self.path
+        ))
     }
 }
 

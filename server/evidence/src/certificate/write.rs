@@ -39,6 +39,15 @@ const NONCLAIMS: &[&str] = &[
 /// Only the extended form reaches loops and calls.
 const EXTENDED_NONCLAIMS: &[&str] = &["no_termination_claim", "no_call_depth_limit_claim"];
 
+pub(super) const SOLVER: &str = "z3";
+
+pub(super) fn nonclaims(form: Form, goal: Goal) -> Vec<&'static str> {
+    match (form, goal) {
+        (Form::Basic, _) | (_, Goal::Termination) => NONCLAIMS.to_vec(),
+        (Form::Extended, _) => [NONCLAIMS, EXTENDED_NONCLAIMS].concat(),
+    }
+}
+
 /// The certificate's exact text. It has the basic form if it needs no hints, is of a postcondition
 /// and has an artifact; otherwise the extended form.
 pub fn export(facts: Export<'_>, claim: &dyn Claim) -> String {
@@ -72,7 +81,7 @@ pub fn export(facts: Export<'_>, claim: &dyn Claim) -> String {
         },
         artifact,
         solver: Solver {
-            identity: "z3",
+            identity: SOLVER,
             version: facts.solver_version,
         },
         limits: facts.limits,
@@ -87,7 +96,7 @@ pub fn export(facts: Export<'_>, claim: &dyn Claim) -> String {
         counterexample: facts
             .counterexample
             .map(|counterexample| counterexample.written(form)),
-        nonclaims: [NONCLAIMS, if extended { EXTENDED_NONCLAIMS } else { &[] }].concat(),
+        nonclaims: nonclaims(form, facts.goal),
     })
 }
 

@@ -7,7 +7,7 @@ mod write;
 
 use std::collections::HashSet;
 
-pub use read::{public_view, verify_envelope};
+pub use read::{has_nonclaims, public_view, verify_envelope};
 pub use records::{Assumption, Kind, Method, Obligation, Source};
 pub use write::Limits;
 

@@ -14,6 +14,11 @@ pub fn verify_envelope(envelope: &str) -> Result<Manifest, Error> {
     Ok(open(envelope)?.0)
 }
 
+/// Whether a verified envelope's `nonclaims` are exactly these.
+pub fn has_nonclaims(envelope: &str, nonclaims: &[&str]) -> Result<bool, Error> {
+    Ok(open(envelope)?.1["nonclaims"] == json!(nonclaims))
+}
+
 /// The payload of a verified envelope, less everything that could disclose the source.
 pub fn public_view(envelope: &str) -> Result<String, Error> {
     let (manifest, mut payload) = open(envelope)?;

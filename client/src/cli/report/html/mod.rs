@@ -49,6 +49,8 @@ pub fn render(report: &CheckReport, gaps: &[String]) -> anyhow::Result<String> {
         tally => Tally::of(&report.goals),
         findings => report.diagnostics.iter().map(|it| Note::of(it, &anchors)).collect::<Vec<_>>(),
         assumptions => report.assumptions,
+        waivers => report.waivers,
+        narrowing => wording::narrowing(report),
         version => env!("CARGO_PKG_VERSION"),
         gaps,
         files,
