@@ -3,16 +3,17 @@
 use std::time::Duration;
 
 use semaprax_tests::programs::{self, Linear};
-use semaprax_tests::{Connection, Run, Sandbox, children_of, memory_kib, tools};
+use semaprax_tests::{Connection, Sandbox};
 use serde_json::{Value, json};
 
 use crate::measure::{Row, medians, time};
 use crate::peers;
+use crate::user::User;
 
 pub fn cold() -> Vec<Row> {
     let [ours, why3, z3] = medians(5, |_| {
         [
-            User::new(100).check(),
+            Linears::new(100).check(),
             peers::why3(100),
             peers::z3_for_each_clause(100),
         ]
@@ -29,7 +30,7 @@ pub fn large() -> Vec<Row> {
     let (mut reproved, mut after_comment, mut after_restart) = (0, 0, 0);
     let [cold, bare, edited, commented, restarted] = medians(7, |_| {
         let bare = peers::z3_by_push_and_pop(FUNCTIONS);
-        let user = User::new(FUNCTIONS);
+        let user = Linears::new(FUNCTIONS);
         let cold = user.check();
 
         let mut functions: Vec<_> = (0..FUNCTIONS).map(Linear::sound).collect();
@@ -77,23 +78,48 @@ pub fn large() -> Vec<Row> {
     ]
 }
 
+/// The daemon is running, the text is in the request, and every goal comes back.
+pub fn socket() -> Vec<Row> {
+    const FUNCTIONS: usize = 1_000;
+    let [cold, edited] = medians(7, |_| {
+        let sandbox = Sandbox::new();
+        let daemon = sandbox.serve(&[]);
+        let mut connection = daemon.connect();
+        let mut check = |functions: &[Linear]| {
+            let params = json!({"path": FILE, "text": programs::module(functions.iter().copied())});
+            let (taken, reply) = round_trip(&mut connection, "check", &params);
+            assert_eq!(reply.matches(r#""verdict":"proved""#).count(), 3 * FUNCTIONS);
+            taken
+        };
+        let mut functions: Vec<_> = (0..FUNCTIONS).map(Linear::sound).collect();
+        let cold = check(&functions);
+        let [edited] = medians(5, |edit| {
+            functions[100 + 200 * edit] = functions[100 + 200 * edit].edited(1);
+            [check(&functions)]
+        });
+        [cold, edited]
+    });
+    let work = "Edit one of the 1,000, as `text` over the socket, all goals returned";
+    vec![Row::faster(work, edited, ("cold", cold), 20.0)]
+}
+
+/// From the request's first byte to the reply's last.
+fn round_trip(connection: &mut Connection, method: &str, params: &Value) -> (Duration, String) {
+    let request = format!("{}\n", json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
+    let mut reply = String::new();
+    let taken = time(|| {
+        connection.send_bytes(request.as_bytes());
+        reply = connection.receive_line().unwrap();
+    });
+    assert!(reply.contains("\"result\":"));
+    (taken, reply)
+}
+
 pub fn warm() -> Vec<Row> {
-    let user = User::new(10);
+    let user = Linears::new(10);
     user.check();
     let mut connection = user.connect();
-    let mut round_trip = |method: &str, params: &Value| {
-        let request = format!(
-            "{}\n",
-            json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
-        );
-        let mut reply = None;
-        let taken = time(|| {
-            connection.send_bytes(request.as_bytes());
-            reply = connection.receive_line();
-        });
-        assert!(reply.unwrap().contains("\"result\":"));
-        taken
-    };
+    let mut round_trip = |method, params: &Value| round_trip(&mut connection, method, params).0;
     let subject = json!({"path": user.sandbox.path(FILE), "profile": "require-static"});
     let [evaluate, status] = medians(5_001, |_| {
         [
@@ -124,12 +150,10 @@ pub fn scale() -> Vec<Row> {
     let mut peaks = [0; 2];
     let [small, large] = medians(3, |_| {
         [(0, 1_000), (1, 10_000)].map(|(side, functions)| {
-            let user = User::new(functions);
+            let user = Linears::new(functions);
             let taken = user.check();
-            let daemon = user.count("/pid") as u32;
-            let processes = children_of(daemon).into_iter().chain([daemon]);
-            peaks[side] = peaks[side].max(processes.map(|pid| memory_kib(pid, "VmHWM")).sum());
-            taken
+            peaks[side] = peaks[side].max(user.peak_kib());
+taken
         })
     });
     let (work, peer) = ("Cold `check`, 10,000 functions", "1,000 functions");
@@ -146,16 +170,16 @@ pub fn scale() -> Vec<Row> {
 
 const FILE: &str = "linear.spx";
 
-/// Starts with one file, an empty store and no daemon.
-struct User {
-    sandbox: Sandbox,
+/// A user with one file of linear functions.
+struct Linears {
+    user: User,
     functions: usize,
 }
 
-impl User {
+impl Linears {
     fn new(functions: usize) -> Self {
         let user = Self {
-            sandbox: Sandbox::new(),
+            user: User::default(),
             functions,
         };
         user.save(&programs::linear(functions));
@@ -168,22 +192,17 @@ impl User {
 
     /// Times the whole process, which must prove both clauses and the safety of every function.
     fn check(&self) -> Duration {
-        let mut command = self.sandbox.command(tools::client());
-        command.args(["check", FILE]);
-        let all = format!(": {} proved", 3 * self.functions);
-        time(|| assert!(Run::of(&mut command).exits(0).stdout.contains(&all)))
+        let (taken, run) = self.run(&["check"], &[FILE]);
+        assert!(run.exits(0).stdout.contains(&format!(": {} proved", 3 * self.functions)));
+        taken
     }
 
-    fn connect(&self) -> Connection {
-        Connection::to_socket(&self.sandbox.private_sockets()[0])
     }
 
-    fn count(&self, pointer: &str) -> u64 {
-        self.connect()
-            .ok("status", json!({}))
-            .pointer(pointer)
-            .unwrap()
-            .as_u64()
-            .unwrap()
+impl std::ops::Deref for Linears {
+    type Target = User;
+
+    fn deref(&self) -> &User {
+        &self.user
     }
 }

@@ -3,9 +3,12 @@
 mod checking;
 mod editor;
 mod envelopes;
+mod growth;
 mod measure;
+mod ordinary;
 mod peers;
 mod soak;
+mod user;
 
 use std::process::ExitCode;
 
@@ -14,8 +17,20 @@ use measure::Row;
 type Part = (&'static str, fn() -> Vec<Row>);
 
 const PARTS: &[Part] = &[
+    ("pay", ordinary::pay),
+("pay-edits", ordinary::pay_edits),
+("layered", ordinary::layered),
+("dearest", ordinary::dearest),
+("ifs", growth::ifs),
+("chain", growth::chain),
+("calls", growth::calls),
+("loops", growth::loops),
+("nested", growth::nested),
+("variables", growth::variables),
+("files", growth::files),
     ("cold", checking::cold),
     ("large", checking::large),
+    ("socket", checking::socket),
     ("warm", checking::warm),
     ("scale", checking::scale),
     ("envelopes", envelopes::rows),
@@ -30,7 +45,8 @@ fn main() -> ExitCode {
         .iter()
         .find(|name| PARTS.iter().all(|part| part.0 != *name))
     {
-        eprintln!("error: the benchmark has no part `{unknown}`");
+        let names: Vec<_> = PARTS.iter().map(|part| part.0).collect();
+eprintln!("error: the benchmark has no part `{unknown}`; it has {}", names.join(", "));
         return ExitCode::from(2);
     }
     println!("{}\n", machine());

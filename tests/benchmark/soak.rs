@@ -18,22 +18,18 @@ pub fn rows() -> Vec<Row> {
     let soaked = SOAK.run();
     let taken = started.elapsed();
     // The caches fill during the first half.
-    let [_, half_way, _, end] = &soaked.after_each_round[..] else {
+    let [_, half_way, _, end] = soaked.resident_kib[..] else {
         unreachable!()
     };
     let work = format!(
         "Soak: {} clients, {} replies, none lost or wrong, {} undecided, {} solvers killed",
         SOAK.clients, soaked.replies, soaked.undecided, soaked.kills
     );
-    let leaked = end
-        .descriptors
-        .saturating_sub(soaked.after_each_round[0].descriptors);
-    vec![
+    let leaked = soaked.descriptors[1].saturating_sub(soaked.descriptors[0]);
+vec![
         Row::count(&work, taken, (leaked as u64, "descriptors gained"), 0),
         Row::memory(
-            "The daemon after the soak",
-            end.resident_kib,
-            ("half-way", half_way.resident_kib),
+            "The daemon under load, in the soak's last quarter", end, ("its second quarter", half_way),
             1.1,
         ),
     ]

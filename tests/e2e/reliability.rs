@@ -383,7 +383,6 @@ fn a_short_soak() {
     .run();
     assert!(soaked.kills > 0 && soaked.undecided < soaked.replies / 10);
     assert_eq!(
-        soaked.after_each_round[0].descriptors,
-        soaked.after_each_round[1].descriptors
+        soaked.descriptors[0], soaked.descriptors[1]
     );
 }

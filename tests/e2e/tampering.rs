@@ -108,8 +108,12 @@ fn assert_only_free_fields_stay_valid(
     // Sealing reads the first and writes the second.
     found.retain(|(pointer, _)| !["", "/schema", "/script_sha256"].contains(&pointer.as_str()));
     // An envelope records the solver's time limit among its `inputs`.
-found.retain(|(_, other)| !other.as_str().is_some_and(|it| it.starts_with("timeout_ms:")));
-let mut accepted = BTreeSet::new();
+    found.retain(|(_, other)| {
+        !other
+            .as_str()
+            .is_some_and(|it| it.starts_with("timeout_ms:"))
+    });
+    let mut accepted = BTreeSet::new();
     for (pointer, other) in &found {
         let forged = reseal(document, |forged| {
             *forged.pointer_mut(pointer).unwrap() = other.clone()

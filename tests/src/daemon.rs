@@ -2,6 +2,7 @@ use std::fs::{self, File};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
+use std::time::Duration;
 
 use rustix::process::{Pid, Signal};
 
@@ -82,6 +83,18 @@ pub fn memory_kib(pid: u32, field: &str) -> u64 {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
     let line = status.lines().find(|line| line.starts_with(field)).unwrap();
     line.split_whitespace().nth(1).unwrap().parse().unwrap()
+}
+
+/// The processor time that a process and its children, running or ended, have used.
+pub fn cpu_time(pid: u32) -> Duration {
+    /// Linux counts it in hundredths of a second.
+    const TICK: Duration = Duration::from_millis(10);
+    let ticks = |pid| {
+        let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+        let fields = stat.rsplit_once(") ")?.1.split(' ').skip(11).take(4);
+        fields.map(|field| field.parse::<u32>().ok()).sum::<Option<u32>>()
+    };
+    TICK * children_of(pid).into_iter().chain([pid]).filter_map(ticks).sum::<u32>()
 }
 
 /// A zombie does not count.

@@ -13,6 +13,7 @@ mod prover;
 mod random;
 pub mod report;
 mod sandbox;
+pub mod shapes;
 pub mod shop;
 pub mod soak;
 pub mod tools;
@@ -21,7 +22,7 @@ mod wasm;
 use std::time::{Duration, Instant};
 
 pub use connection::{Connection, RpcError};
-pub use daemon::{Daemon, children_of, is_running, memory_kib};
+pub use daemon::{Daemon, children_of, cpu_time, is_running, memory_kib};
 pub use fakes::FakeSolver;
 pub use prover::{PooledSolver, prove};
 pub use random::Random;

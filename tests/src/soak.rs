@@ -7,11 +7,11 @@ use rustix::process::{Pid, Signal};
 use serde_json::{Value, json};
 
 use crate::programs::{self, Linear};
-use crate::{Connection, Daemon, Random, Sandbox, children_of, eventually};
+use crate::{Connection, Daemon, Random, Sandbox, children_of, eventually, memory_kib};
 
 pub struct Soak {
     pub clients: usize,
-    /// The load comes in rounds, and the daemon is measured at rest after each.
+    /// The load comes in rounds, with no pause between those after the first.
     pub rounds: usize,
     /// Of one round.
     pub requests: usize,
@@ -25,20 +25,14 @@ pub struct Soaked {
     pub kills: usize,
     /// Requests that got no verdict, because a solver was killed twice under one query.
     pub undecided: usize,
-    pub after_each_round: Vec<AtRest>,
-}
-
-#[derive(Debug)]
-pub struct AtRest {
-    pub resident_kib: u64,
-    pub descriptors: usize,
+    /// For each round, the median of the daemon's resident size under the load.
+    pub resident_kib: Vec<u64>,
+    /// At rest: after the first round, and after the last.
+    pub descriptors: Vec<usize>,
 }
 
 /// Counted in replies and not in time, so that on a slow machine the solvers still get to start.
 const KILL_INTERVAL: usize = 100;
-
-/// More than the daemon keeps when it has no work, and fewer than a round of load starts.
-const RESTING_THREADS: usize = 8;
 
 impl Soak {
     /// Panics on a lost reply or a wrong answer.
@@ -47,9 +41,11 @@ impl Soak {
         let daemon = sandbox.serve(&[]);
         let inherited = daemon.descriptors();
         let (mut soaked, mut random) = (Soaked::default(), Random::new(5));
-        for _ in 0..self.rounds {
+        for round in 1..=self.rounds {
             self.round(&daemon, &mut random, &mut soaked);
-            soaked.after_each_round.push(at_rest(&daemon, &inherited));
+            if round == 1 || round == self.rounds {
+soaked.descriptors.push(descriptors_at_rest(&daemon, &inherited));
+}
         }
         soaked
     }
@@ -76,7 +72,7 @@ impl Soak {
                 })
             });
             let clients: Vec<_> = clients.collect();
-            let mut next_kill = KILL_INTERVAL;
+            let (mut next_kill, mut resident) = (KILL_INTERVAL, vec![memory_kib(daemon.pid(), "VmRSS")]);
             while !clients.iter().all(|client| client.is_finished()) {
                 if replies.load(Relaxed) >= next_kill
                     && let solvers @ [_, ..] = &children_of(daemon.pid())[..]
@@ -86,8 +82,11 @@ impl Soak {
                     soaked.kills +=
                         usize::from(rustix::process::kill_process(victim, Signal::KILL).is_ok());
                 }
-                std::thread::sleep(Duration::from_millis(10));
+                resident.push(memory_kib(daemon.pid(), "VmRSS"));
+std::thread::sleep(Duration::from_millis(10));
             }
+resident.sort_unstable();
+soaked.resident_kib.push(resident[resident.len() / 2]);
             soaked.undecided += clients
                 .into_iter()
                 .map(|client| client.join().unwrap())
@@ -98,16 +97,11 @@ impl Soak {
 }
 
 /// New pipes are left out, since they come and go with the solvers, whose number is bounded apart.
-fn at_rest(daemon: &Daemon, inherited: &[String]) -> AtRest {
+fn descriptors_at_rest(daemon: &Daemon, inherited: &[String]) -> usize {
     let mut descriptors = Vec::new();
     let workers = daemon.connect().ok("status", json!({}))["pool"]["workers"]
         .as_u64()
         .unwrap() as usize;
-    // Each holds a heap of its own until it ends, and their number differs from round to round.
-    eventually("the idle threads have ended", || {
-        let threads = std::fs::read_dir(format!("/proc/{}/task", daemon.pid()));
-        threads.unwrap().count() <= RESTING_THREADS
-    });
     let mut steady_for = 0;
     eventually("the daemon is at rest", || {
         let now = daemon.descriptors();
@@ -125,10 +119,7 @@ fn at_rest(daemon: &Daemon, inherited: &[String]) -> AtRest {
     let solver_descriptors = descriptors.iter().filter(of_solvers).count();
     assert!(solver_descriptors <= 4 * workers, "{descriptors:?}");
     assert!(children_of(daemon.pid()).len() <= workers);
-    AtRest {
-        resident_kib: crate::memory_kib(daemon.pid(), "VmRSS"),
-        descriptors: descriptors.len() - solver_descriptors,
-    }
+    descriptors.len() - solver_descriptors
 }
 
 struct Client<'a> {
