@@ -88,7 +88,10 @@ pub fn socket() -> Vec<Row> {
         let mut check = |functions: &[Linear]| {
             let params = json!({"path": FILE, "text": programs::module(functions.iter().copied())});
             let (taken, reply) = round_trip(&mut connection, "check", &params);
-            assert_eq!(reply.matches(r#""verdict":"proved""#).count(), 3 * FUNCTIONS);
+            assert_eq!(
+                reply.matches(r#""verdict":"proved""#).count(),
+                3 * FUNCTIONS
+            );
             taken
         };
         let mut functions: Vec<_> = (0..FUNCTIONS).map(Linear::sound).collect();
@@ -105,7 +108,10 @@ pub fn socket() -> Vec<Row> {
 
 /// From the request's first byte to the reply's last.
 fn round_trip(connection: &mut Connection, method: &str, params: &Value) -> (Duration, String) {
-    let request = format!("{}\n", json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
+    let request = format!(
+        "{}\n",
+        json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+    );
     let mut reply = String::new();
     let taken = time(|| {
         connection.send_bytes(request.as_bytes());
@@ -153,7 +159,7 @@ pub fn scale() -> Vec<Row> {
             let user = Linears::new(functions);
             let taken = user.check();
             peaks[side] = peaks[side].max(user.peak_kib());
-taken
+            taken
         })
     });
     let (work, peer) = ("Cold `check`, 10,000 functions", "1,000 functions");
@@ -193,11 +199,14 @@ impl Linears {
     /// Times the whole process, which must prove both clauses and the safety of every function.
     fn check(&self) -> Duration {
         let (taken, run) = self.run(&["check"], &[FILE]);
-        assert!(run.exits(0).stdout.contains(&format!(": {} proved", 3 * self.functions)));
+        assert!(
+            run.exits(0)
+                .stdout
+                .contains(&format!(": {} proved", 3 * self.functions))
+        );
         taken
     }
-
-    }
+}
 
 impl std::ops::Deref for Linears {
     type Target = User;

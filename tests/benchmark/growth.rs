@@ -32,7 +32,9 @@ pub fn variables() -> Vec<Row> {
 pub fn files() -> Vec<Row> {
     rows("files of one project, each named", 60, |sandbox, size| {
         let files = shapes::project(size);
-        files.iter().for_each(|(name, text)| drop(sandbox.write(name, text)));
+        files
+            .iter()
+            .for_each(|(name, text)| drop(sandbox.write(name, text)));
         let names = files.into_iter().map(|(name, _)| name);
         names.filter(|name| name.ends_with(".spx")).collect()
     })
@@ -61,6 +63,11 @@ fn rows(what: &str, size: usize, write: impl Fn(&Sandbox, usize) -> Vec<String>)
     let peer = format!("{size}, with {} undecided", undecided[0]);
     vec![
         Row::within(&work, large, (&peer, small), 20.0),
-        Row::memory("The same, peak of daemon and solvers", peaks[1], (&size.to_string(), peaks[0]), 12.0),
+        Row::memory(
+            "The same, peak of daemon and solvers",
+            peaks[1],
+            (&size.to_string(), peaks[0]),
+            12.0,
+        ),
     ]
 }

@@ -18,16 +18,16 @@ type Part = (&'static str, fn() -> Vec<Row>);
 
 const PARTS: &[Part] = &[
     ("pay", ordinary::pay),
-("pay-edits", ordinary::pay_edits),
-("layered", ordinary::layered),
-("dearest", ordinary::dearest),
-("ifs", growth::ifs),
-("chain", growth::chain),
-("calls", growth::calls),
-("loops", growth::loops),
-("nested", growth::nested),
-("variables", growth::variables),
-("files", growth::files),
+    ("pay-edits", ordinary::pay_edits),
+    ("layered", ordinary::layered),
+    ("dearest", ordinary::dearest),
+    ("ifs", growth::ifs),
+    ("chain", growth::chain),
+    ("calls", growth::calls),
+    ("loops", growth::loops),
+    ("nested", growth::nested),
+    ("variables", growth::variables),
+    ("files", growth::files),
     ("cold", checking::cold),
     ("large", checking::large),
     ("socket", checking::socket),
@@ -46,7 +46,10 @@ fn main() -> ExitCode {
         .find(|name| PARTS.iter().all(|part| part.0 != *name))
     {
         let names: Vec<_> = PARTS.iter().map(|part| part.0).collect();
-eprintln!("error: the benchmark has no part `{unknown}`; it has {}", names.join(", "));
+        eprintln!(
+            "error: the benchmark has no part `{unknown}`; it has {}",
+            names.join(", ")
+        );
         return ExitCode::from(2);
     }
     println!("{}\n", machine());

@@ -26,10 +26,12 @@ pub fn rows() -> Vec<Row> {
         SOAK.clients, soaked.replies, soaked.undecided, soaked.kills
     );
     let leaked = soaked.descriptors[1].saturating_sub(soaked.descriptors[0]);
-vec![
+    vec![
         Row::count(&work, taken, (leaked as u64, "descriptors gained"), 0),
         Row::memory(
-            "The daemon under load, in the soak's last quarter", end, ("its second quarter", half_way),
+            "The daemon under load, in the soak's last quarter",
+            end,
+            ("its second quarter", half_way),
             1.1,
         ),
     ]

@@ -25,7 +25,10 @@ impl User {
     pub fn report(&self, paths: &[impl AsRef<OsStr>]) -> (Duration, Value) {
         let (taken, run) = self.run(&["check", "--format", "json"], paths);
         let report = run.json();
-        assert!(report["summary"]["goals"] != 0 && report["summary"]["unchecked"] == 0, "{report:#}");
+        assert!(
+            report["summary"]["goals"] != 0 && report["summary"]["unchecked"] == 0,
+            "{report:#}"
+        );
         (taken, report)
     }
 

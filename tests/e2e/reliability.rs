@@ -382,7 +382,5 @@ fn a_short_soak() {
     }
     .run();
     assert!(soaked.kills > 0 && soaked.undecided < soaked.replies / 10);
-    assert_eq!(
-        soaked.descriptors[0], soaked.descriptors[1]
-    );
+    assert_eq!(soaked.descriptors[0], soaked.descriptors[1]);
 }

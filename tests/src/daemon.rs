@@ -92,9 +92,15 @@ pub fn cpu_time(pid: u32) -> Duration {
     let ticks = |pid| {
         let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
         let fields = stat.rsplit_once(") ")?.1.split(' ').skip(11).take(4);
-        fields.map(|field| field.parse::<u32>().ok()).sum::<Option<u32>>()
+        fields
+            .map(|field| field.parse::<u32>().ok())
+            .sum::<Option<u32>>()
     };
-    TICK * children_of(pid).into_iter().chain([pid]).filter_map(ticks).sum::<u32>()
+    TICK * children_of(pid)
+        .into_iter()
+        .chain([pid])
+        .filter_map(ticks)
+        .sum::<u32>()
 }
 
 /// A zombie does not count.

@@ -44,8 +44,10 @@ impl Soak {
         for round in 1..=self.rounds {
             self.round(&daemon, &mut random, &mut soaked);
             if round == 1 || round == self.rounds {
-soaked.descriptors.push(descriptors_at_rest(&daemon, &inherited));
-}
+                soaked
+                    .descriptors
+                    .push(descriptors_at_rest(&daemon, &inherited));
+            }
         }
         soaked
     }
@@ -72,7 +74,8 @@ soaked.descriptors.push(descriptors_at_rest(&daemon, &inherited));
                 })
             });
             let clients: Vec<_> = clients.collect();
-            let (mut next_kill, mut resident) = (KILL_INTERVAL, vec![memory_kib(daemon.pid(), "VmRSS")]);
+            let (mut next_kill, mut resident) =
+                (KILL_INTERVAL, vec![memory_kib(daemon.pid(), "VmRSS")]);
             while !clients.iter().all(|client| client.is_finished()) {
                 if replies.load(Relaxed) >= next_kill
                     && let solvers @ [_, ..] = &children_of(daemon.pid())[..]
@@ -83,10 +86,10 @@ soaked.descriptors.push(descriptors_at_rest(&daemon, &inherited));
                         usize::from(rustix::process::kill_process(victim, Signal::KILL).is_ok());
                 }
                 resident.push(memory_kib(daemon.pid(), "VmRSS"));
-std::thread::sleep(Duration::from_millis(10));
+                std::thread::sleep(Duration::from_millis(10));
             }
-resident.sort_unstable();
-soaked.resident_kib.push(resident[resident.len() / 2]);
+            resident.sort_unstable();
+            soaked.resident_kib.push(resident[resident.len() / 2]);
             soaked.undecided += clients
                 .into_iter()
                 .map(|client| client.join().unwrap())

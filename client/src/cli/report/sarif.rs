@@ -44,7 +44,8 @@ pub fn log(report: &CheckReport, gaps: &[String]) -> Value {
             }],
             "columnKind": "unicodeCodePoints",
             "results": report.diagnostics.iter().map(result).collect::<Vec<_>>(),
-            "properties": { "ci_status": report.ci_status, "profile": report.profile, "summary": report.summary },
+            "properties": { "ci_status": report.ci_status, "profile": report.profile, "summary": report.summary,
+                "waivers": report.waivers, "functions": report.functions },
         }],
     })
 }
