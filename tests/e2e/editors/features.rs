@@ -16,6 +16,8 @@ fn opened(sandbox: &Sandbox, text: &str) -> Editor {
             "documentSymbol": {"hierarchicalDocumentSymbolSupport": true},
         },
     });
+    let mut capabilities = capabilities;
+    capabilities["textDocument"]["codeAction"] = json!({"codeActionLiteralSupport": {}});
     let mut editor = Editor::with_capabilities(sandbox, &[], capabilities);
     editor.open(FILE, text);
     editor.verdicts(FILE);

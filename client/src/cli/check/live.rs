@@ -25,12 +25,13 @@ const REDRAW: Duration = Duration::from_millis(50);
 
 impl Live {
     pub fn new() -> Self {
-        let count = ProgressBar::no_length();
+        let count = ProgressBar::new(0);
         if let Ok(style) =
-            ProgressStyle::with_template("{spinner} {pos} of {len} functions decided ({elapsed})")
+            ProgressStyle::with_template("{spinner} checking {pos}/{len} functions ({elapsed})")
         {
             count.set_style(style);
         }
+        count.tick();
         Self {
             known: BTreeMap::new(),
             waiting: Vec::new(),
