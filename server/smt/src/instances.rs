@@ -1,0 +1,67 @@
+//! The indices at which an assumed quantifier is worth trying. Any choice is sound.
+
+use rustc_hash::FxHashMap;
+
+use crate::{Node, SymbolId, Term, Terms, Variable};
+
+const MOST_INDICES: usize = 24;
+
+/// An operation, and one of its operands.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Position {
+    Argument(SymbolId, usize),
+    Divisor,
+}
+
+/// The closed terms that a formula has in each position.
+#[derive(Default)]
+pub struct Indices(FxHashMap<Position, Vec<Term>>);
+
+impl Indices {
+    pub fn note(&mut self, terms: &Terms, term: Term) {
+        for (position, operand) in positions(terms, term) {
+            let known = self.0.entry(position).or_default();
+            if known.len() < MOST_INDICES && !known.contains(&operand) {
+                known.push(operand);
+            }
+        }
+    }
+
+    /// The values of the variable for which the body reads what the formula reads.
+    pub fn matching(&self, terms: &mut Terms, variable: Variable, body: Term) -> Vec<Term> {
+        let mut found = Vec::new();
+        for term in terms.subterms(&[body]) {
+            for (position, pattern) in positions(terms, term) {
+                for &operand in self.0.get(&position).into_iter().flatten() {
+                    let index = terms.solve(pattern, variable, operand);
+                    found.extend(index.filter(|index| !found.contains(index)));
+                }
+            }
+        }
+        found
+    }
+}
+
+fn positions(terms: &Terms, term: Term) -> Vec<(Position, Term)> {
+    match terms.node(term) {
+        Node::Apply(symbol, args) => {
+            let position = |(at, &arg)| (Position::Argument(*symbol, at), arg);
+            args.iter().enumerate().map(position).collect()
+        }
+        &Node::Rem([_, divisor]) if terms.as_int(divisor).is_none() => vec![(Position::Divisor, divisor)],
+        _ => Vec::new(),
+    }
+}
+
+impl Terms {
+    /// The one closed value of the variable that makes `pattern` equal to `value`, if it is plain.
+    pub(crate) fn solve(&mut self, pattern: Term, variable: Variable, value: Term) -> Option<Term> {
+        if self.free(pattern) != 1 << variable {
+            return None;
+        }
+        let bound = self.bound(variable);
+        let sign = Some(self.linear(pattern).factor_of(bound)).filter(|it| matches!(it, 1 | -1))?;
+        let solution = self.combine(&[(value, sign), (pattern, -sign), (bound, 1)]);
+        (self.free(solution) == 0).then_some(solution)
+    }
+}

@@ -1,0 +1,249 @@
+//! A solver sees each binder as an unknown, so scripts hold no quantifier. These lemmas tell it what
+//! the unknowns mean. Each is true of all values, so a missing one can only lose a proof.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::instances::Indices;
+use crate::{Binder, Captured, Node, Range, Sort, Term, Terms, Variable};
+
+const ROUNDS: usize = 4;
+const MOST_LEMMAS: usize = 3000;
+/// So many sums, or functions, are compared in pairs.
+const MOST_PAIRED: usize = 12;
+
+const MAY_BE_NEEDED_TRUE: u8 = 1;
+const MAY_BE_NEEDED_FALSE: u8 = 2;
+const EITHER: u8 = 3;
+
+#[derive(Default)]
+struct Grounding {
+    lemmas: Vec<Term>,
+    /// The lemmas about quantifiers. Only their instances are read for more, and those are in `unread`.
+    guarded: Vec<Term>,
+    unread: Vec<Term>,
+    polarity: FxHashMap<Term, u8>,
+    /// The quantifiers that may be assumed, each with how many indices it was tried at.
+    assumed: Vec<(Term, usize)>,
+    indices: Indices,
+    instances: FxHashSet<(Term, Term)>,
+    sums: Vec<Term>,
+    functions: Vec<Term>,
+    /// The sums that lemmas brought in. To unfold those too would never end.
+    shortened: FxHashSet<Term>,
+}
+
+impl Terms {
+    /// A formula that is satisfiable if the given closed one is, whatever a solver takes its binders for.
+    pub fn with_lemmas(&mut self, formula: Term) -> Term {
+        let mut grounding = Grounding::default();
+        grounding.unread.push(formula);
+        for round in 0..=ROUNDS {
+            while let Some(term) = grounding.unread.pop() {
+                let before = grounding.lemmas.len();
+                for (term, polarity, is_new) in grounding.visit(self, term) {
+                    // A lemma that cannot be built is left out.
+                    let _ = grounding.describe(self, term, polarity, is_new);
+                }
+                grounding.unread.extend(&grounding.lemmas[before..]);
+            }
+            if round < ROUNDS {
+                grounding.instantiate(self, round);
+            }
+        }
+        self.all_of([grounding.lemmas, grounding.guarded, vec![formula]].concat())
+    }
+}
+
+impl Grounding {
+    /// The subterms that are met with a polarity that they did not have, and whether they had any.
+    fn visit(&mut self, terms: &Terms, root: Term) -> Vec<(Term, u8, bool)> {
+        let (mut pending, mut met) = (vec![(root, MAY_BE_NEEDED_TRUE)], Vec::new());
+        while let Some((term, polarity)) = pending.pop() {
+            let known = self.polarity.entry(term).or_default();
+            let (added, is_new) = (polarity & !*known, *known == 0);
+            *known |= added;
+            if added == 0 {
+                continue;
+            }
+            met.push((term, added, is_new));
+            let node = terms.node(term);
+            pending.extend(node.visible().iter().enumerate().map(|(position, &operand)| {
+                let polarity = match node {
+                    Node::And(_) | Node::Or(_) => added,
+                    Node::Ite(_) if position > 0 => added,
+                    Node::Not(_) if added != EITHER => EITHER - added,
+                    _ => EITHER,
+                };
+                (operand, polarity)
+            }));
+        }
+        met
+    }
+
+    fn describe(&mut self, terms: &mut Terms, term: Term, polarity: u8, is_new: bool) -> Result<(), Captured> {
+        if is_new {
+            self.indices.note(terms, term);
+        }
+        match *terms.node(term) {
+            _ if self.is_full() => {}
+            Node::Binder(Binder::Forall, variable, [low, high, body]) => {
+                if polarity & MAY_BE_NEEDED_TRUE != 0 {
+                    self.assumed.push((term, 0));
+                }
+                if polarity & MAY_BE_NEEDED_FALSE != 0 {
+                    let index = witness(terms);
+                    let (inside, holds) = (terms.inside(index, low, high), terms.substitute(body, variable, index)?);
+                    let fails = terms.and_not(inside, holds);
+                    self.guarded.push(terms.or(term, fails));
+                    self.unread.push(fails);
+                }
+            }
+            _ if !is_new => {}
+            Node::Binder(Binder::Sum, variable, parts) => self.describe_sum(terms, term, variable, parts)?,
+            Node::Binder(Binder::Lambda, variable, [_, _, body]) => {
+                for other in self.functions.clone().into_iter().take(MOST_PAIRED) {
+                    if let Node::Binder(_, theirs, [_, _, other_body]) = *terms.node(other)
+                        && theirs == variable
+                    {
+                        let index = witness(terms);
+                        let (a, b) = (terms.substitute(body, variable, index)?, terms.substitute(other_body, variable, index)?);
+                        let (agree, same) = (terms.eq(a, b), terms.eq(term, other));
+                        self.lemmas.push(terms.implies(agree, same));
+                    }
+                }
+                self.functions.push(term);
+            }
+            Node::Rem([rest, divisor]) if terms.as_int(divisor).is_none() => {
+                // What divides `b` divides `a` just when it divides `a % b`.
+                if let Node::Rem([a, b]) = *terms.node(rest) {
+                    let [a, b, rest] = [a, b, rest].map(|dividend| {
+                        let remainder = terms.rem(dividend, divisor);
+                        terms.is(remainder, 0)
+                    });
+                    let alike = terms.eq(a, rest);
+                    self.lemmas.push(terms.implies(b, alike));
+                }
+            }
+            Node::Mul(_) => {
+                if let Some(sum) = terms.multiplied_out(term).filter(|&sum| sum != term) {
+                    let difference = terms.sub(term, sum);
+                    self.lemmas.push(terms.is_zero(difference));
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn is_full(&self) -> bool {
+        self.lemmas.len() + self.guarded.len() >= MOST_LEMMAS
+    }
+
+    fn describe_sum(
+        &mut self,
+        terms: &mut Terms,
+        sum: Term,
+        variable: Variable,
+        [low, high, body]: [Term; 3],
+    ) -> Result<(), Captured> {
+        let (is_empty, is_zero) = (terms.le(high, low), terms.is(sum, 0));
+        self.lemmas.push(terms.implies(is_empty, is_zero));
+        // A write changes one summand, and a choice that is not about the index is made once.
+        if let Some((condition, point)) = choice_in(terms, body, variable) {
+            let mut side = |terms: &mut Terms, truth| {
+                let truth = terms.bool(truth);
+                let body = terms.replace(body, variable, condition, truth)?;
+                let part = terms.binder(Binder::Sum, variable, [low, high, body])?;
+                self.shortened.extend(self.shortened.contains(&sum).then_some(part));
+                Ok((body, part))
+            };
+            let (other_body, without) = side(terms, false)?;
+            let (applies, with) = match point {
+                Some(point) => {
+                    let (new, old) = (terms.substitute(body, variable, point)?, terms.substitute(other_body, variable, point)?);
+                    (terms.inside(point, low, high), terms.combine(&[(without, 1), (new, 1), (old, -1)]))
+                }
+                None => (condition, side(terms, true)?.1),
+            };
+            let value = terms.ite(applies, with, without);
+            self.lemmas.push(terms.eq(sum, value));
+            return Ok(());
+        }
+        for other in self.sums.clone().into_iter().take(MOST_PAIRED) {
+            let Node::Binder(_, theirs, [other_low, other_high, other_body]) = *terms.node(other) else {
+                continue;
+            };
+            let mut alike = vec![terms.eq(low, other_low), terms.eq(high, other_high)];
+            if (theirs, other_body) != (variable, body) && !alike.iter().any(|&it| terms.is_false(it)) {
+                let index = witness(terms);
+                let (a, b) = (terms.substitute(body, variable, index)?, terms.substitute(other_body, theirs, index)?);
+                let (inside, agree) = (terms.inside(index, low, high), terms.eq(a, b));
+                alike.push(terms.implies(inside, agree));
+            }
+            let (alike, same) = (terms.all_of(alike), terms.eq(sum, other));
+            self.lemmas.push(terms.implies(alike, same));
+        }
+        self.sums.push(sum);
+        if !self.shortened.contains(&sum) {
+            let last = terms.offset(high, -1);
+            let rest = terms.binder(Binder::Sum, variable, [low, last, body])?;
+            if !self.polarity.contains_key(&rest) {
+                self.shortened.insert(rest);
+            }
+            let item = terms.substitute(body, variable, last)?;
+            let whole = terms.add(rest, item);
+            let unfolds = terms.eq(sum, whole);
+            self.lemmas.push(terms.or(is_empty, unfolds));
+        }
+        Ok(())
+    }
+
+    fn instantiate(&mut self, terms: &mut Terms, round: usize) {
+        for position in 0..self.assumed.len() {
+            let (quantifier, tried) = self.assumed[position];
+            let Node::Binder(_, variable, [low, high, body]) = *terms.node(quantifier) else {
+                continue;
+            };
+            // New reads beget new instances without end, so late rounds serve only new quantifiers.
+            if round >= ROUNDS / 2 && tried > 0 {
+                continue;
+            }
+            self.assumed[position].1 += 1;
+            for index in self.indices.matching(terms, variable, body) {
+                if !self.is_full()
+                    && self.instances.insert((quantifier, index))
+                    && let Ok(holds) = terms.substitute(body, variable, index)
+                {
+                    let inside = terms.inside(index, low, high);
+                    let instance = terms.implies(inside, holds);
+                    self.guarded.push(terms.implies(quantifier, instance));
+                    self.unread.push(instance);
+                }
+            }
+        }
+    }
+}
+
+/// A condition in the body that does not hold the variable, or that holds only at the given index.
+fn choice_in(terms: &mut Terms, body: Term, variable: Variable) -> Option<(Term, Option<Term>)> {
+    let bit = 1 << variable;
+    terms.support(&[body]).into_iter().rev().find_map(|term| {
+        let Node::Ite([condition, a, b]) = *terms.node(term) else {
+            return None;
+        };
+        match *terms.node(condition) {
+            _ if terms.free(condition) == 0 => {
+                ((terms.free(a) | terms.free(b)) & bit != 0).then_some((condition, None))
+            }
+            Node::Eq([left, right]) if !terms.is_bool(left) => {
+                Some((condition, Some(terms.solve(left, variable, right)?)))
+            }
+            _ => None,
+        }
+    })
+}
+
+/// An index of the solver's choosing.
+fn witness(terms: &mut Terms) -> Term {
+    terms.fresh("k", Sort::Int(Range::ALL))
+}

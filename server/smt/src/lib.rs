@@ -1,0 +1,22 @@
+//! Internal: terms over unbounded integers and booleans. It knows no SEMAPRAX.
+//!
+//! All of it is trusted: a rewrite keeps a term's value, and a lemma is true of every value.
+
+mod arithmetic;
+mod binder;
+mod instances;
+mod lean;
+mod lemmas;
+mod logic;
+mod polynomial;
+mod range;
+mod smtlib;
+mod solver;
+mod term;
+
+pub use binder::Captured;
+pub use lean::lean_theorem;
+pub use range::Range;
+pub use smtlib::{Logic, Script};
+pub use solver::{Answer, Engine, Query, Solver, SolverError};
+pub use term::{Binder, Linear, Node, Sort, SymbolId, Term, Terms, Variable};
