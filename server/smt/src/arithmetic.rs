@@ -15,16 +15,24 @@ impl Linear {
     }
 
     pub fn factor_of(&self, atom: Term) -> i128 {
-        self.atoms.binary_search(&atom).map_or(0, |at| self.factors[at])
+        self.atoms
+            .binary_search(&atom)
+            .map_or(0, |at| self.factors[at])
     }
 
     fn of_atom(atom: Term) -> Self {
-        Self { constant: 0, atoms: vec![atom], factors: vec![1] }
+        Self {
+            constant: 0,
+            atoms: vec![atom],
+            factors: vec![1],
+        }
     }
 
     /// `self + factor * other`, unless a number overflows.
     pub(crate) fn plus(mut self, factor: i128, other: &Self) -> Option<Self> {
-        self.constant = self.constant.checked_add(other.constant.checked_mul(factor)?)?;
+        self.constant = self
+            .constant
+            .checked_add(other.constant.checked_mul(factor)?)?;
         for (atom, own) in other.parts() {
             let at = self.atoms.binary_search(&atom).unwrap_or_else(|at| {
                 self.atoms.insert(at, atom);
@@ -44,7 +52,10 @@ impl Linear {
 impl Terms {
     pub fn linear(&self, term: Term) -> Linear {
         match self.node(term) {
-            &Node::Int(constant) => Linear { constant, ..Linear::default() },
+            &Node::Int(constant) => Linear {
+                constant,
+                ..Linear::default()
+            },
             Node::Linear(linear) => linear.clone(),
             _ => Linear::of_atom(term),
         }
@@ -57,9 +68,11 @@ impl Terms {
             _ => {}
         }
         let point = |value| Range::new(value, value);
-        let range = linear.parts().fold(point(linear.constant), |sum, (atom, factor)| {
-            sum.plus(self.range(atom).times(point(factor)))
-        });
+        let range = linear
+            .parts()
+            .fold(point(linear.constant), |sum, (atom, factor)| {
+                sum.plus(self.range(atom).times(point(factor)))
+            });
         self.number(Node::Linear(linear), range)
     }
 
@@ -109,7 +122,11 @@ impl Terms {
                     let (x, y) = (self.mul(x, other), self.mul(y, other));
                     return self.ite(condition, x, y);
                 }
-                Node::Linear(Linear { constant: 0, ref atoms, ref factors }) if atoms.len() == 1 => {
+                Node::Linear(Linear {
+                    constant: 0,
+                    ref atoms,
+                    ref factors,
+                }) if atoms.len() == 1 => {
                     let (atom, factor) = (atoms[0], factors[0]);
                     let product = self.mul(atom, other);
                     return self.combine(&[(product, factor)]);
@@ -132,7 +149,8 @@ impl Terms {
             // A number stays one division deep however many digits are taken off it.
             (_, Some(y @ 2..)) => {
                 if let Node::Quot([base, divisor]) = *self.node(a)
-                    && let Some(product @ 2..) = self.as_int(divisor).and_then(|it| it.checked_mul(y))
+                    && let Some(product @ 2..) =
+                        self.as_int(divisor).and_then(|it| it.checked_mul(y))
                 {
                     let product = self.int(product);
                     return self.quot(base, product);
@@ -186,7 +204,10 @@ impl Terms {
         }
         let mut item = self.int(0);
         for position in (-1..bytes.len() as i128).rev() {
-            let (last, byte) = (self.int(position), byte_at(position).map_or(0, |&it| it.into()));
+            let (last, byte) = (
+                self.int(position),
+                byte_at(position).map_or(0, |&it| it.into()),
+            );
             let (is_reached, byte) = (self.le(index, last), self.int(byte));
             item = self.ite(is_reached, byte, item);
         }
@@ -201,7 +222,10 @@ impl Terms {
             .collect();
         let common = self.combine(&shared);
         let (x, y) = (self.sub(a, common), self.sub(b, common));
-        let choice = self.number(Node::Ite([condition, x, y]), self.range(x).hull(self.range(y)));
+        let choice = self.number(
+            Node::Ite([condition, x, y]),
+            self.range(x).hull(self.range(y)),
+        );
         self.add(common, choice)
     }
 }

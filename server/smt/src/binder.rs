@@ -61,7 +61,12 @@ impl Terms {
         })
     }
 
-    pub fn substitute(&mut self, term: Term, variable: Variable, by: Term) -> Result<Term, Captured> {
+    pub fn substitute(
+        &mut self,
+        term: Term,
+        variable: Variable,
+        by: Term,
+    ) -> Result<Term, Captured> {
         let old = self.bound(variable);
         self.replace(term, variable, old, by)
     }
@@ -75,7 +80,14 @@ impl Terms {
         new: Term,
     ) -> Result<Term, Captured> {
         let done = FxHashMap::from_iter([(old, new)]);
-        self.rewrite(term, &mut Substitution { variable, free: self.free(new), done })
+        self.rewrite(
+            term,
+            &mut Substitution {
+                variable,
+                free: self.free(new),
+                done,
+            },
+        )
     }
 
     fn rewrite(&mut self, term: Term, to: &mut Substitution) -> Result<Term, Captured> {
@@ -107,7 +119,11 @@ impl Terms {
             Node::Apply(symbol, _) => self.apply(symbol, &new),
             Node::Linear(linear) => {
                 let constant = (self.int(linear.constant), 1);
-                let parts: Vec<_> = new.into_iter().zip(linear.factors).chain([constant]).collect();
+                let parts: Vec<_> = new
+                    .into_iter()
+                    .zip(linear.factors)
+                    .chain([constant])
+                    .collect();
                 self.combine(&parts)
             }
             Node::Mul(_) => self.mul(new[0], new[1]),
@@ -140,8 +156,12 @@ impl Terms {
         };
         Ok(match self.node(formula).clone() {
             Node::Binder(Binder::Forall, variable, [low, high, body]) => {
-                let index = self.unknown(&format!("index {depth}"), "k", Sort::Int(Range::ALL), &[]);
-                let (inside, body) = (self.inside(index, low, high), self.substitute(body, variable, index)?);
+                let index =
+                    self.unknown(&format!("index {depth}"), "k", Sort::Int(Range::ALL), &[]);
+                let (inside, body) = (
+                    self.inside(index, low, high),
+                    self.substitute(body, variable, index)?,
+                );
                 let fails = self.violation_at(body, depth + 1)?;
                 self.and(inside, fails)
             }

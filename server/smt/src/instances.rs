@@ -48,7 +48,9 @@ fn positions(terms: &Terms, term: Term) -> Vec<(Position, Term)> {
             let position = |(at, &arg)| (Position::Argument(*symbol, at), arg);
             args.iter().enumerate().map(position).collect()
         }
-        &Node::Rem([_, divisor]) if terms.as_int(divisor).is_none() => vec![(Position::Divisor, divisor)],
+        &Node::Rem([_, divisor]) if terms.as_int(divisor).is_none() => {
+            vec![(Position::Divisor, divisor)]
+        }
         _ => Vec::new(),
     }
 }

@@ -31,11 +31,17 @@ pub fn lean_theorem(violations: &[(&Terms, Term)]) -> Result<String, String> {
         size += support.len();
     }
     if size > MOST_TERMS {
-        return Err(format!("the goal has {size} terms, and a Lean theorem is made of at most {MOST_TERMS}"));
+        return Err(format!(
+            "the goal has {size} terms, and a Lean theorem is made of at most {MOST_TERMS}"
+        ));
     }
     let mut text = String::from(PRELUDE);
     for (index, &(terms, violation)) in violations.iter().enumerate() {
-        let _ = write!(text, "\ndef Never{index} : Prop :=\n{}", terms.lean_statement(violation));
+        let _ = write!(
+            text,
+            "\ndef Never{index} : Prop :=\n{}",
+            terms.lean_statement(violation)
+        );
         let _ = writeln!(
             text,
             "\ntheorem never{index} : Never{index} := by\n  unfold Never{index}\n  intros\n  first | grind (splits := 400) (gen := 40) | omega"
@@ -43,13 +49,20 @@ pub fn lean_theorem(violations: &[(&Terms, Term)]) -> Result<String, String> {
     }
     let names = |prefix: &str, last: &str, separator: &str| {
         let names = (0..violations.len()).map(|index| format!("{prefix}{index}"));
-        names.chain([last.into()]).collect::<Vec<_>>().join(separator)
+        names
+            .chain([last.into()])
+            .collect::<Vec<_>>()
+            .join(separator)
     };
     let proof = match violations {
         [] => "trivial".into(),
         _ => format!("⟨{}⟩", names("never", "trivial", ", ")),
     };
-    let _ = writeln!(text, "\ntheorem claim : {} :=\n  {proof}\n\n#print axioms claim", names("Never", "True", " ∧ "));
+    let _ = writeln!(
+        text,
+        "\ntheorem claim : {} :=\n  {proof}\n\n#print axioms claim",
+        names("Never", "True", " ∧ ")
+    );
     Ok(text)
 }
 
@@ -106,7 +119,11 @@ impl Terms {
                 // Lean's division is Euclidean, which is the same only for a dividend that is not negative.
                 node @ (Node::Quot(_) | Node::Rem(_)) => {
                     let (a, b) = (parts[0], parts[1]);
-                    let op = if matches!(node, Node::Quot(_)) { "/" } else { "%" };
+                    let op = if matches!(node, Node::Quot(_)) {
+                        "/"
+                    } else {
+                        "%"
+                    };
                     define(format!(
                         "((0 ≤ {a} ∧ {name} = {a} {op} {b}) ∨ ({a} < 0 ∧ {name} = -((-{a}) {op} {b})))"
                     ))
@@ -115,7 +132,11 @@ impl Terms {
                 Node::Linear(linear) => {
                     let products = parts.iter().zip(&linear.factors);
                     let products = products.map(|(atom, factor)| format!(" + ({factor}) * {atom}"));
-                    format!("(({} : Int){})", linear.constant, products.collect::<String>())
+                    format!(
+                        "(({} : Int){})",
+                        linear.constant,
+                        products.collect::<String>()
+                    )
                 }
                 Node::Le(_) => format!("({} ≤ {})", parts[0], parts[1]),
                 Node::Eq([a, _]) => format!(
@@ -151,16 +172,18 @@ impl Terms {
     }
 
     fn lean_range(&self, term: Term, spelt: &str) -> String {
-        let low = self.range(term).low().map(|low| format!("  ({low}) ≤ {spelt} →\n"));
-        let high = self.range(term).high().map(|high| format!("  {spelt} ≤ ({high}) →\n"));
+        let low = self
+            .range(term)
+            .low()
+            .map(|low| format!("  ({low}) ≤ {spelt} →\n"));
+        let high = self
+            .range(term)
+            .high()
+            .map(|high| format!("  {spelt} ≤ ({high}) →\n"));
         low.into_iter().chain(high).collect()
     }
 
     fn lean_sort(&self, term: Term) -> &'static str {
-        if self.is_bool(term) {
-            "Prop"
-        } else {
-            "Int"
-        }
+        if self.is_bool(term) { "Prop" } else { "Int" }
     }
 }

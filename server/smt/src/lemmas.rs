@@ -67,20 +67,31 @@ impl Grounding {
             }
             met.push((term, added, is_new));
             let node = terms.node(term);
-            pending.extend(node.visible().iter().enumerate().map(|(position, &operand)| {
-                let polarity = match node {
-                    Node::And(_) | Node::Or(_) => added,
-                    Node::Ite(_) if position > 0 => added,
-                    Node::Not(_) if added != EITHER => EITHER - added,
-                    _ => EITHER,
-                };
-                (operand, polarity)
-            }));
+            pending.extend(
+                node.visible()
+                    .iter()
+                    .enumerate()
+                    .map(|(position, &operand)| {
+                        let polarity = match node {
+                            Node::And(_) | Node::Or(_) => added,
+                            Node::Ite(_) if position > 0 => added,
+                            Node::Not(_) if added != EITHER => EITHER - added,
+                            _ => EITHER,
+                        };
+                        (operand, polarity)
+                    }),
+            );
         }
         met
     }
 
-    fn describe(&mut self, terms: &mut Terms, term: Term, polarity: u8, is_new: bool) -> Result<(), Captured> {
+    fn describe(
+        &mut self,
+        terms: &mut Terms,
+        term: Term,
+        polarity: u8,
+        is_new: bool,
+    ) -> Result<(), Captured> {
         if is_new {
             self.indices.note(terms, term);
         }
@@ -92,21 +103,29 @@ impl Grounding {
                 }
                 if polarity & MAY_BE_NEEDED_FALSE != 0 {
                     let index = witness(terms);
-                    let (inside, holds) = (terms.inside(index, low, high), terms.substitute(body, variable, index)?);
+                    let (inside, holds) = (
+                        terms.inside(index, low, high),
+                        terms.substitute(body, variable, index)?,
+                    );
                     let fails = terms.and_not(inside, holds);
                     self.guarded.push(terms.or(term, fails));
                     self.unread.push(fails);
                 }
             }
             _ if !is_new => {}
-            Node::Binder(Binder::Sum, variable, parts) => self.describe_sum(terms, term, variable, parts)?,
+            Node::Binder(Binder::Sum, variable, parts) => {
+                self.describe_sum(terms, term, variable, parts)?
+            }
             Node::Binder(Binder::Lambda, variable, [_, _, body]) => {
                 for other in self.functions.clone().into_iter().take(MOST_PAIRED) {
                     if let Node::Binder(_, theirs, [_, _, other_body]) = *terms.node(other)
                         && theirs == variable
                     {
                         let index = witness(terms);
-                        let (a, b) = (terms.substitute(body, variable, index)?, terms.substitute(other_body, variable, index)?);
+                        let (a, b) = (
+                            terms.substitute(body, variable, index)?,
+                            terms.substitute(other_body, variable, index)?,
+                        );
                         let (agree, same) = (terms.eq(a, b), terms.eq(term, other));
                         self.lemmas.push(terms.implies(agree, same));
                     }
@@ -154,14 +173,21 @@ impl Grounding {
                 let truth = terms.bool(truth);
                 let body = terms.replace(body, variable, condition, truth)?;
                 let part = terms.binder(Binder::Sum, variable, [low, high, body])?;
-                self.shortened.extend(self.shortened.contains(&sum).then_some(part));
+                self.shortened
+                    .extend(self.shortened.contains(&sum).then_some(part));
                 Ok((body, part))
             };
             let (other_body, without) = side(terms, false)?;
             let (applies, with) = match point {
                 Some(point) => {
-                    let (new, old) = (terms.substitute(body, variable, point)?, terms.substitute(other_body, variable, point)?);
-                    (terms.inside(point, low, high), terms.combine(&[(without, 1), (new, 1), (old, -1)]))
+                    let (new, old) = (
+                        terms.substitute(body, variable, point)?,
+                        terms.substitute(other_body, variable, point)?,
+                    );
+                    (
+                        terms.inside(point, low, high),
+                        terms.combine(&[(without, 1), (new, 1), (old, -1)]),
+                    )
                 }
                 None => (condition, side(terms, true)?.1),
             };
@@ -170,13 +196,19 @@ impl Grounding {
             return Ok(());
         }
         for other in self.sums.clone().into_iter().take(MOST_PAIRED) {
-            let Node::Binder(_, theirs, [other_low, other_high, other_body]) = *terms.node(other) else {
+            let Node::Binder(_, theirs, [other_low, other_high, other_body]) = *terms.node(other)
+            else {
                 continue;
             };
             let mut alike = vec![terms.eq(low, other_low), terms.eq(high, other_high)];
-            if (theirs, other_body) != (variable, body) && !alike.iter().any(|&it| terms.is_false(it)) {
+            if (theirs, other_body) != (variable, body)
+                && !alike.iter().any(|&it| terms.is_false(it))
+            {
                 let index = witness(terms);
-                let (a, b) = (terms.substitute(body, variable, index)?, terms.substitute(other_body, theirs, index)?);
+                let (a, b) = (
+                    terms.substitute(body, variable, index)?,
+                    terms.substitute(other_body, theirs, index)?,
+                );
                 let (inside, agree) = (terms.inside(index, low, high), terms.eq(a, b));
                 alike.push(terms.implies(inside, agree));
             }

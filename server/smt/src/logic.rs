@@ -46,7 +46,9 @@ impl Terms {
     pub fn eq(&mut self, a: Term, b: Term) -> Term {
         if !self.is_bool(a) {
             let difference = self.sub(a, b);
-            return self.polynomial_is_zero(difference).unwrap_or_else(|| self.is_zero(difference));
+            return self
+                .polynomial_is_zero(difference)
+                .unwrap_or_else(|| self.is_zero(difference));
         }
         let (a, b) = (a.min(b), a.max(b));
         match (self.as_bool(a), self.as_bool(b)) {

@@ -29,12 +29,24 @@ impl Terms {
         if !self.linear(term).atoms.iter().any(is_product) {
             return None;
         }
-        self.by_cases(term, &mut Expansion { decided: Vec::new(), fuel: FUEL })
+        self.by_cases(
+            term,
+            &mut Expansion {
+                decided: Vec::new(),
+                fuel: FUEL,
+            },
+        )
     }
 
     /// The same value as a sum of products of atoms, unless it holds a choice or is too large.
     pub(crate) fn multiplied_out(&mut self, term: Term) -> Option<Term> {
-        let polynomial = self.expand(term, &mut Expansion { decided: Vec::new(), fuel: FUEL });
+        let polynomial = self.expand(
+            term,
+            &mut Expansion {
+                decided: Vec::new(),
+                fuel: FUEL,
+            },
+        );
         Some(self.of_polynomial(polynomial.ok()?))
     }
 
@@ -60,7 +72,12 @@ impl Terms {
     fn of_polynomial(&mut self, polynomial: Polynomial) -> Term {
         let monomials = polynomial.into_iter().map(|(atoms, coefficient)| {
             let one = self.int(1);
-            (atoms.into_iter().fold(one, |product, atom| self.mul(product, atom)), coefficient)
+            (
+                atoms
+                    .into_iter()
+                    .fold(one, |product, atom| self.mul(product, atom)),
+                coefficient,
+            )
         });
         let monomials: Vec<_> = monomials.collect();
         self.combine(&monomials)

@@ -88,8 +88,16 @@ impl Range {
             _ => 0,
         };
         Self::new(
-            if self.low < 0 { farthest(self.low) } else { nearest(self.low) },
-            if self.high > 0 { farthest(self.high) } else { nearest(self.high) },
+            if self.low < 0 {
+                farthest(self.low)
+            } else {
+                nearest(self.low)
+            },
+            if self.high > 0 {
+                farthest(self.high)
+            } else {
+                nearest(self.high)
+            },
         )
     }
 
@@ -135,11 +143,17 @@ mod tests {
         let values = |(low, high): (i128, i128)| low.max(-9)..=high.min(9);
         let mut checked = 0;
         for (derive, compute) in operations {
-            for (&a, &b) in ranges.iter().flat_map(|a| ranges.iter().map(move |b| (a, b))) {
+            for (&a, &b) in ranges
+                .iter()
+                .flat_map(|a| ranges.iter().map(move |b| (a, b)))
+            {
                 let derived = derive(Range::new(a.0, a.1), Range::new(b.0, b.1));
                 for (x, y) in values(a).flat_map(|x| values(b).map(move |y| (x, y))) {
                     let value = compute(x, y);
-                    assert!((derived.low..=derived.high).contains(&value), "{x}, {y}: {derived:?}");
+                    assert!(
+                        (derived.low..=derived.high).contains(&value),
+                        "{x}, {y}: {derived:?}"
+                    );
                     checked += 1;
                 }
             }
@@ -150,6 +164,9 @@ mod tests {
     #[test]
     fn a_product_too_large_to_bound_is_unbounded_on_that_side() {
         let wide = Range::new(0, u64::MAX.into());
-        assert_eq!((wide.times(wide).low(), wide.times(wide).high()), (Some(0), None));
+        assert_eq!(
+            (wide.times(wide).low(), wide.times(wide).high()),
+            (Some(0), None)
+        );
     }
 }

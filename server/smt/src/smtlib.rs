@@ -68,7 +68,10 @@ impl Script {
         for &term in &support {
             printer.print(term, uses.get(&term) > Some(&1), Some(term) == result);
         }
-        roots.iter().map(|root| printer.spelling[root].clone()).collect()
+        roots
+            .iter()
+            .map(|root| printer.spelling[root].clone())
+            .collect()
     }
 
     pub fn assert(&mut self, formula: &str) {
@@ -101,7 +104,11 @@ impl Printer<'_> {
                     self.declare(label, args.len(), term)
                 });
                 self.symbols.insert(*symbol, name.clone());
-                if args.is_empty() { name } else { self.form(&name, args) }
+                if args.is_empty() {
+                    name
+                } else {
+                    self.form(&name, args)
+                }
             }
             Node::Bound(_) | Node::Table(..) | Node::Binder(..) => self.declare("q", 0, term),
             Node::Linear(linear) => self.sum(linear),
@@ -118,12 +125,20 @@ impl Printer<'_> {
         let is_nonlinear = self.terms.is_nonlinear(term);
         self.script.logic.nonlinear |= is_nonlinear;
         // A solver could not derive these ranges, or only by nonlinear reasoning.
-        let needs_range = is_nonlinear || matches!(node, Node::Apply(..) | Node::Table(..) | Node::Binder(..));
+        let needs_range =
+            is_nonlinear || matches!(node, Node::Apply(..) | Node::Table(..) | Node::Binder(..));
         let compound = spelling.starts_with('(') && !node.operands().is_empty();
         if is_result || compound && (shared || needs_range || spelling.len() > LONGEST_INLINE) {
-            let name = if is_result { "result".into() } else { self.script.name("t") };
+            let name = if is_result {
+                "result".into()
+            } else {
+                self.script.name("t")
+            };
             let sort = self.sort(term);
-            let _ = writeln!(self.script.text, "(declare-const {name} {sort})\n(assert (= {name} {spelling}))");
+            let _ = writeln!(
+                self.script.text,
+                "(declare-const {name} {sort})\n(assert (= {name} {spelling}))"
+            );
             if compound {
                 spelling = name;
             }
@@ -131,7 +146,9 @@ impl Printer<'_> {
         let range = self.terms.range(term);
         match (range.low().map(numeral), range.high().map(numeral)) {
             _ if !needs_range => {}
-            (Some(low), Some(high)) => self.script.assert(&format!("(and (>= {spelling} {low}) (<= {spelling} {high}))")),
+            (Some(low), Some(high)) => self.script.assert(&format!(
+                "(and (>= {spelling} {low}) (<= {spelling} {high}))"
+            )),
             (Some(low), None) => self.script.assert(&format!("(>= {spelling} {low})")),
             (None, Some(high)) => self.script.assert(&format!("(<= {spelling} {high})")),
             (None, None) => {}
@@ -144,13 +161,21 @@ impl Printer<'_> {
         self.script.logic.functions |= arity > 0;
         let _ = match arity {
             0 => writeln!(self.script.text, "(declare-const {name} {sort})"),
-            _ => writeln!(self.script.text, "(declare-fun {name} ({}) {sort})", vec!["Int"; arity].join(" ")),
+            _ => writeln!(
+                self.script.text,
+                "(declare-fun {name} ({}) {sort})",
+                vec!["Int"; arity].join(" ")
+            ),
         };
         name
     }
 
     fn sort(&self, term: Term) -> &'static str {
-        if self.terms.is_bool(term) { "Bool" } else { "Int" }
+        if self.terms.is_bool(term) {
+            "Bool"
+        } else {
+            "Int"
+        }
     }
 
     fn form(&self, head: &str, operands: &[Term]) -> String {
@@ -163,11 +188,13 @@ impl Printer<'_> {
     }
 
     fn sum(&self, linear: &Linear) -> String {
-        let products = linear.parts().map(|(atom, factor)| match (factor, &self.spelling[&atom]) {
-            (1, atom) => atom.clone(),
-            (-1, atom) => format!("(- {atom})"),
-            (_, atom) => format!("(* {} {atom})", numeral(factor)),
-        });
+        let products = linear
+            .parts()
+            .map(|(atom, factor)| match (factor, &self.spelling[&atom]) {
+                (1, atom) => atom.clone(),
+                (-1, atom) => format!("(- {atom})"),
+                (_, atom) => format!("(* {} {atom})", numeral(factor)),
+            });
         let constant = (linear.constant != 0).then(|| numeral(linear.constant));
         match &products.chain(constant).collect::<Vec<_>>()[..] {
             [only] => only.clone(),
@@ -189,5 +216,9 @@ impl Printer<'_> {
 }
 
 fn numeral(value: i128) -> String {
-    if value < 0 { format!("(- {})", value.unsigned_abs()) } else { value.to_string() }
+    if value < 0 {
+        format!("(- {})", value.unsigned_abs())
+    } else {
+        value.to_string()
+    }
 }

@@ -234,7 +234,12 @@ impl Terms {
                 found.push(term);
             } else if seen.insert(term) {
                 pending.push((term, true));
-                pending.extend(operands(self.node(term)).iter().rev().map(|&it| (it, false)));
+                pending.extend(
+                    operands(self.node(term))
+                        .iter()
+                        .rev()
+                        .map(|&it| (it, false)),
+                );
             }
         }
         found
@@ -258,7 +263,10 @@ impl Terms {
             Node::Binder(_, variable, [low, high, body]) => {
                 self.free(low) | self.free(high) | self.free(body) & !(1 << variable)
             }
-            _ => node.operands().iter().fold(0, |all, &it| all | self.free(it)),
+            _ => node
+                .operands()
+                .iter()
+                .fold(0, |all, &it| all | self.free(it)),
         };
         let term = Term(self.entries.len() as u32);
         self.by_node.insert(node.clone(), term);
