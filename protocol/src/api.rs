@@ -80,6 +80,8 @@ methods! {
     check = "check" (CheckParams) -> CheckReport;
     "Make the baseline file under which today's findings no longer fail `check`."
     baseline = "baseline" (BaselineParams) -> BaselineFile;
+    "Find contracts that promise little: empty clauses, needless `requires`, and wrong bodies that would pass."
+    audit = "audit" (AuditParams) -> Audit;
     "Decide whether a new version still promises what the old one did."
     compare = "compare" (CompareParams) -> Comparison;
     "Hold the obligations of a source or envelope to a profile."

@@ -9,6 +9,7 @@ mod tokens;
 
 mod api;
 mod attestation;
+mod audit;
 mod certificate;
 mod check;
 mod compare;
@@ -25,6 +26,7 @@ mod status;
 
 pub use api::{AssuranceClient, AssuranceServer, CANCEL_REQUEST, Request, openrpc_document};
 pub use attestation::*;
+pub use audit::*;
 pub use certificate::*;
 pub use check::*;
 pub use compare::*;

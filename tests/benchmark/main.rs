@@ -19,6 +19,7 @@ type Part = (&'static str, fn() -> Vec<Row>);
 const PARTS: &[Part] = &[
     ("pay", ordinary::pay),
     ("pay-edits", ordinary::pay_edits),
+    ("audit", ordinary::audit),
     ("layered", ordinary::layered),
     ("dearest", ordinary::dearest),
     ("ifs", growth::ifs),

@@ -114,6 +114,20 @@ pub fn pay_edits() -> Vec<Row> {
     )]
 }
 
+pub fn audit() -> Vec<Row> {
+    let [audit, check] = medians(3, |_| {
+        let (taken, run) = with_pay().run(&["audit"], &["."]);
+        run.exits(1);
+        [taken, with_pay().report(&["."]).0]
+    });
+    vec![Row::within(
+        "Cold `audit` of `pay`",
+        audit,
+        ("cold `check`", check),
+        3.0,
+    )]
+}
+
 pub fn layered() -> Vec<Row> {
     let row = |(functions, most)| {
         let [cold] = medians(3, |_| {

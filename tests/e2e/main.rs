@@ -1,6 +1,7 @@
 //! End-to-end tests. They form one binary, since linking is most of the cost of building one.
 
 mod attestation;
+mod audit;
 mod caching;
 mod certificates;
 mod cli;

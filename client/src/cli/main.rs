@@ -1,6 +1,7 @@
 //! The `semaprax-client` command line.
 
 mod attestation;
+mod audit;
 mod baseline;
 mod certificate;
 mod check;
@@ -39,6 +40,7 @@ enum Command {
     Diff(diff::Args),
     Baseline(baseline::Args),
     Fix(fix::Args),
+    Audit(audit::Args),
     Run(execute::RunArgs),
     Build(execute::BuildArgs),
     /// Export, verify or renew the evidence for one goal
@@ -123,6 +125,7 @@ impl Command {
             Self::Diff(args) => diff::run(args, daemon).await,
             Self::Baseline(args) => baseline::run(args, daemon).await,
             Self::Fix(args) => fix::run(args, daemon).await,
+            Self::Audit(args) => audit::run(args, daemon).await,
             Self::Run(args) => execute::run(args, daemon).await,
             Self::Build(args) => execute::build(args, daemon).await,
             Self::Certificate(command) => certificate::run(command, daemon).await,
@@ -145,7 +148,9 @@ impl Command {
     fn error_code(&self) -> fn(&anyhow::Error) -> u8 {
         match self {
             // Here 1 means that the gate failed, and nothing else.
-            Self::Check(_) | Self::Diff(_) | Self::Fix(_) | Self::Attest(_) => |_| NOT_DONE,
+            Self::Check(_) | Self::Diff(_) | Self::Fix(_) | Self::Audit(_) | Self::Attest(_) => {
+                |_| NOT_DONE
+            }
             // Here 1 means that the program does not compile.
             Self::Baseline(_) => |error| match error.downcast_ref() {
                 Some(Error::Daemon(error)) if !error.diagnostics.is_empty() => FAILED,

@@ -30,6 +30,7 @@ macro_rules! by_the_engine {
 impl AssuranceServer for Methods {
     by_the_engine! {
         baseline(BaselineParams)
+        audit(AuditParams)
         compare(CompareParams)
         evaluate(EvaluateParams)
         evaluate_delta(EvaluateDeltaParams)

@@ -9,7 +9,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use rustix::fs::{Mode, OFlags};
-use semaprax_protocol::{Error, LineIndex, Location, Source};
+use semaprax_protocol::{Error, FileRead, FileRole, LineIndex, Location, Source};
 use sha2::{Digest, Sha256};
 
 use crate::codes;
@@ -29,6 +29,14 @@ pub struct File {
 }
 
 impl File {
+    pub(crate) fn as_read(&self, role: FileRole) -> FileRead {
+        FileRead {
+            path: self.path.clone(),
+            role,
+            sha256: format!("sha256:{}", hex::encode(self.digest)),
+        }
+    }
+
     pub(crate) fn location(&self, bytes: Range<usize>) -> Location {
         LineIndex::new(&self.text).location(&self.path, bytes)
     }

@@ -5,6 +5,7 @@
 
 mod analysis;
 mod attest;
+mod audit;
 mod cache;
 mod certificate;
 mod codes;

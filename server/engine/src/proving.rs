@@ -91,6 +91,13 @@ impl<'a> Proofs<'a> {
         self
     }
 
+    /// For what is proved from now on. The reports that are there stay.
+    pub fn without_suggestions(mut self) -> Self {
+        self.options.suggest = false;
+        self.settings = self.engine.prover_settings(&self.options);
+        self
+    }
+
     /// Afterwards there is a report for each root, and for all that it calls.
     pub fn prove(&self, roots: &[FuncId]) -> Result<(), Error> {
         self.prove_units(&self.load(roots), None)

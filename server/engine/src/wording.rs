@@ -146,11 +146,7 @@ impl Analysis {
 
     /// Source text for a message: on one line, and cut short if it is long.
     pub(crate) fn quote(&self, module: ModuleId, span: Span) -> String {
-        let mut quote = one_line(self.text(module, span));
-        if let Some((cut, _)) = quote.char_indices().nth(LONGEST_QUOTE) {
-            quote.replace_range(cut.., "…");
-        }
-        quote
+        shorten(one_line(self.text(module, span)))
     }
 
     /// A declaration, less the `@id("…")` in front of it.
@@ -210,6 +206,14 @@ pub fn trap_detail(cause: Cause, in_requires: Option<usize>) -> String {
         Some(clause) => format!("requires clause {clause} trapped: {what}"),
         None => what.to_owned(),
     }
+}
+
+/// Cuts long source text short, for a message.
+pub fn shorten(mut quote: String) -> String {
+    if let Some((cut, _)) = quote.char_indices().nth(LONGEST_QUOTE) {
+        quote.replace_range(cut.., "…");
+    }
+    quote
 }
 
 /// `1 finding`, `2 findings`.

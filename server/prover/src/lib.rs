@@ -101,6 +101,15 @@ impl Prover<'_> {
         Ok(reports.into_iter().map(|(_, report)| report).collect())
     }
 
+    /// Distinct inputs that are worth running, the smallest first. `requires` may refuse some.
+    pub fn sample_inputs(&self, id: FuncId) -> Vec<Vec<semaprax_lang::value::Value>> {
+        let mut sampler = inputs::Sampler::new(self.program, id);
+        let mut samples: Vec<_> = (0..256).map_while(|_| sampler.draw()).collect();
+        samples.sort_by_key(|input| inputs::magnitude(input));
+        samples.dedup();
+        samples
+    }
+
     /// The facts about a callee's result, if it is known never to fail.
     fn lemma(&self, callee: FuncId) -> Option<Vec<hint::Hint>> {
         let report = (self.reports)(callee).filter(|report| report.total)?;

@@ -3,10 +3,11 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use semaprax_client::Error;
 use semaprax_protocol::{
-    Certificate, CertificateVerification, Change, CheckReport, Comparison, Diagnostic, Goal,
+    Audit, Certificate, CertificateVerification, Change, CheckReport, Comparison, Diagnostic, Goal,
     Reason, RunOutcome, Verdict,
 };
 
+use crate::audit;
 use crate::output::printable;
 use crate::report::wording;
 
@@ -51,6 +52,17 @@ impl Brief for Checked {
             first_few(undecided),
         ]
         .concat()
+    }
+}
+
+impl Brief for Audit {
+    fn brief(self) -> Vec<String> {
+        let gaps = self.incomplete.iter().map(|it| line(&it.message)).collect();
+        let weaknesses = self
+            .weaknesses
+            .iter()
+            .map(|it| finding(&audit::as_diagnostic(it)));
+        [vec![audit::headline(&self)], gaps, first_few(weaknesses)].concat()
     }
 }
 

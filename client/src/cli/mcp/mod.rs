@@ -14,7 +14,7 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use schemars::generate::SchemaSettings;
 use semaprax_protocol::{
-    CheckParams, CompareParams, ExportCertificateParams, Request, RunParams, Source,
+    AuditParams, CheckParams, CompareParams, ExportCertificateParams, Request, RunParams, Source,
     VerifyCertificateParams, today,
 };
 
@@ -66,6 +66,7 @@ macro_rules! tools {
 
 tools! {
     CheckParams => check: "`path` may be any folder that holds sources. Lists failures first, each with an input that shows it and, where there is one, a `requires` clause that mends it.",
+    AuditParams => audit: "Call it once `check` passes, and strengthen the contracts that it names. `path` may be any folder that holds sources.",
     CompareParams => forward: "Each weakening comes with an input that shows it. To hold an edit against the saved file, give both sides one `path`, and the candidate a `text`.",
     RunParams => forward: "Use it to replay a counterexample: pass the call that `check` printed as `call`.",
     ExportCertificateParams => forward: "The answer is the certificate's exact text.",
@@ -127,6 +128,18 @@ impl Server {
             Some(report) => Ok(Checked(report, refusals).brief().join("\n")),
             None => Err(refusals.pop().context("no source was found")?),
         }
+    }
+
+    async fn audit(&self, mut params: AuditParams) -> anyhow::Result<String> {
+        let Some(folder) = self.folder(&mut params.source) else {
+            return self.forward(params).await;
+        };
+        let (client, found) = (self.daemon.connect().await?, discover::sources(&[folder])?);
+        let (audit, refusals) = crate::audit::gather(&client, &found, &params).await?;
+        refusals
+            .into_iter()
+            .next()
+            .map_or_else(|| Ok(audit.brief().join("\n")), Err)
     }
 
     /// The folder that the source names, if it names one. Its paths are then made relative to ours.

@@ -2,7 +2,7 @@
 
 use semaprax_protocol::{CheckParams, Error, FileRead, FileRole};
 
-use crate::files::{File, Files};
+use crate::files::Files;
 use crate::policy::{self, Baseline, Config, Date, Ruling};
 use crate::project::Inputs;
 
@@ -68,11 +68,6 @@ impl Rules {
                     .iter()
                     .map(|file| (file, FileRole::Baseline)),
             );
-        let listed = |(file, role): (&File, _)| FileRead {
-            path: file.path.clone(),
-            role,
-            sha256: format!("sha256:{}", hex::encode(file.digest)),
-        };
-        read.map(listed).collect()
+        read.map(|(file, role)| file.as_read(role)).collect()
     }
 }

@@ -20,7 +20,7 @@ pub struct Resolved {
     pub missing: Vec<MissingPackage>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct MissingPackage {
     pub name: String,
     pub why: String,

@@ -17,7 +17,7 @@ use crate::files::{File, Files};
 
 type Text = Spanned<String>;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Manifest {
     pub file: File,
     /// What the spans refer to: the file, with its package names quoted.

@@ -18,7 +18,7 @@ use crate::key::{Key, KeyBuilder};
 const MANIFEST_NAME: &str = "semaprax.toml";
 
 /// A loose file, or a project with its dependencies.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Inputs {
     /// The project's own come first. A `ModuleId` indexes this.
     pub modules: Vec<Module>,
@@ -29,7 +29,7 @@ pub struct Inputs {
     pub folder: PathBuf,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Module {
     pub file: File,
     /// Stays the same when the project is moved. A loose file has none.
@@ -37,7 +37,7 @@ pub struct Module {
     pub is_law_file: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Project {
     pub manifest: Manifest,
     /// How many of the modules are its own.
