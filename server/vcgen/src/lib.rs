@@ -11,6 +11,7 @@ mod graph;
 pub mod ir;
 mod lower;
 mod plan;
+pub mod product;
 
 pub use check::*;
 pub use exec::{

@@ -341,3 +341,19 @@ fn a_version_is_named_and_can_be_demanded() {
         }
     }
 }
+
+#[test]
+fn a_waived_goal_is_counted() {
+    let (sandbox, _) = signing(Keys::hmac);
+    sandbox.write(
+        "next.spx",
+        "module m;\n@id(\"next\")\nfn next(a: i64) -> i64 { a + 1 }\n",
+    );
+    let attest = || sandbox.client(&["attest", "next.spx", "--profile", "require-static"]);
+    attest().exits(1);
+    sandbox.write("assurance.toml", "[[waiver]]\nid = 'w'\nowner = 'o'\nrationale = 'r'\nreview_by = '2999-01-01'\ncovers = ['next']\n");
+    assert_eq!(
+        attest().exits(0).json()["verifications"][0]["coverage"]["waived"],
+        1
+    );
+}

@@ -413,6 +413,16 @@ fn cheats_are_caught_in_a_git_repository() {
     repository.expect(&["profile policy_lowered"]);
     sandbox.write("assurance.toml", format!("{CONFIG}{ASSUMPTION}"));
     repository.expect(&["trust policy_lowered"]);
+    let waiver = "[[waiver]]\nid = 'later'\nowner = 'o'\nrationale = 'r'\nreview_by = '2998-01-01'\ncovers = ['shop.total safety']\n";
+    sandbox.write("shop/assurance.toml", format!("{CONFIG}{waiver}"));
+    repository.commit();
+    repository.edit("shop/assurance.toml", "2998", "2997");
+    repository.expect(&[]);
+    for (from, to) in [("2998", "2999"), ("total safety", "total")] {
+        repository.edit("shop/assurance.toml", from, to);
+        repository.expect(&["later policy_lowered"]);
+    }
+    repository.git(&["reset", "--hard", "HEAD~1"]);
     sandbox.write(
         "new.spx",
         "module new; @id(\"f\") fn f(x: i64) -> i64 ensures result > x { x }",

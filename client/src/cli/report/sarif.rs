@@ -103,6 +103,11 @@ fn rule(code: &str) -> Value {
             "An entry of the baseline no longer excuses anything.",
             "Run `semaprax-client baseline` again, and commit the smaller file.",
         ],
+        "SPX-Z713" => [
+            "A waiver has expired, or is not needed",
+            "A waiver of `assurance.toml` no longer lets a goal through.",
+            "Remove it, or have its owner review it and set a new date.",
+        ],
         _ => [
             "A source or its configuration needs attention",
             "The compiler or the gate reported this about a source, a manifest or the configuration.",
@@ -158,11 +163,15 @@ fn result(diagnostic: &Diagnostic) -> Value {
             json!({ "semaprax/v1": fingerprint, "primaryLocationLineHash": fingerprint });
     }
     // Either every result of a run has this member, or none has.
-    result["suppressions"] = if diagnostic.baselined {
-        json!([{ "kind": "external", "justification": "recorded in the baseline" }])
-    } else {
-        json!([])
-    };
+    let waiver = (diagnostic.waived_by.iter()).map(|id| format!("waived by {id}"));
+    let reasons = waiver.chain(
+        diagnostic
+            .baselined
+            .then(|| "recorded in the baseline".to_owned()),
+    );
+    result["suppressions"] = reasons
+        .map(|reason| json!({ "kind": "external", "justification": reason }))
+        .collect();
     result
 }
 

@@ -18,6 +18,7 @@ const MOST_NAMED: usize = 3;
 pub fn changes(base: &Side<'_>, candidate: &Side<'_>) -> Result<Vec<Change>, Error> {
     let mut changes = profiles(base, candidate)?;
     changes.extend(assumptions(base, candidate));
+    changes.extend(waivers(base, candidate));
     changes.extend(test_evidence(base, candidate));
     changes.extend(baseline(base, candidate));
     Ok(changes)
@@ -171,6 +172,27 @@ fn cited<'s>(side: &'s Side<'_>) -> BTreeMap<&'s str, (&'s Assumption, BTreeSet<
     cited
 }
 
+fn waivers(base: &Side<'_>, candidate: &Side<'_>) -> Vec<Change> {
+    let Some(config) = &candidate.rules.config else {
+        return Vec::new();
+    };
+    let extended = config.waivers_extended_since(base.rules.config.as_ref());
+    let changes = extended.map(|(waiver, item)| {
+        let detail = format!(
+            "`{}` is now waived until {}: {}",
+            item.get_ref(),
+            waiver.review_by.0,
+            waiver.rationale
+        );
+        lowered(
+            waiver.id.get_ref(),
+            detail,
+            config.file.location(item.span()),
+        )
+    });
+    changes.collect()
+}
+
 /// Test evidence is taken on trust, and lets unchecked code through `allow-test-evidence`.
 fn test_evidence(base: &Side<'_>, candidate: &Side<'_>) -> Vec<Change> {
     let mut changes = BTreeMap::new();
@@ -202,11 +224,7 @@ fn test_evidence(base: &Side<'_>, candidate: &Side<'_>) -> Vec<Change> {
 
 fn baseline(base: &Side<'_>, candidate: &Side<'_>) -> Option<Change> {
     let (old, new) = (&base.rules.baseline, &candidate.rules.baseline);
-    let added: Vec<_> = new
-        .findings
-        .values()
-        .filter(|finding| !old.findings.contains_key(&finding.fingerprint))
-        .collect();
+    let added: Vec<_> = new.added_since(old).collect();
     let file = new.file.as_ref().filter(|_| !added.is_empty())?;
     let mut named: Vec<_> = added
         .iter()
