@@ -1,5 +1,7 @@
 //! `run` and `compile`.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +19,8 @@ pub struct RunParams {
     /// One value for each parameter, in source syntax: `-1`, `3u8`, `Span { lo: 1, hi: 2 }`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub args: Vec<String>,
-    /// A whole call as a counterexample prints it, such as `add(1, 2)`, in place of `function` and `args`.
+    /// A whole call as a counterexample prints it, such as `add(1, 2)` or `main() with { args: ["0"] }`,
+    /// in place of `function` and `args`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub call: Option<String>,
     /// The command-line arguments that the program can read.
@@ -26,6 +29,16 @@ pub struct RunParams {
     /// The standard input that the program can read.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stdin_base64: Option<String>,
+    /// The environment that the program can read.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub env: BTreeMap<String, String>,
+    /// The files that the program finds, by relative path. What it writes is dropped after the run.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub files_base64: BTreeMap<String, String>,
+    /// In source syntax and in order: the results of its calls to an interface, a file, a process or the
+    /// network, and its chunks of standard input.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub replies: Vec<String>,
 }
 
 impl RunParams {

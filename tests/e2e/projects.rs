@@ -157,7 +157,7 @@ fn the_standard_library_resolves_from_a_checkout_and_its_absence_costs_only_its_
         let modules = "[modules]\nentry = 'examples'\nsources = ['src/examples.spx', 'src/lib.spx', 'src/tests.spx']\n";
         sandbox.write(
             &format!("{folder}/semaprax.toml"),
-            format!("schema = 'semaprax.manifest.v1'\n[package]\nversion = '0.1.0'\n{modules}[dependencies]\n{dependencies}"),
+            format!("schema = 'semaprax.manifest.v1'\n[package]\nversion = '0.1.0'\nnewer = true\n{modules}[dependencies]\n{dependencies}"),
         );
         sandbox.write(
             &format!("{folder}/src/lib.spx"),
@@ -167,7 +167,8 @@ fn the_standard_library_resolves_from_a_checkout_and_its_absence_costs_only_its_
     package(
         "num",
         "",
-        "@id(\"std.num.min\") fn min(a: i64, b: i64) -> i64 { if a < b { a } else { b } }",
+        "@id(\"std.num.min\") fn min(a: i64, b: i64) -> i64 { if a < b { a } else { b } }
+        @id(\"std.num.newer\") fn newer(a: Newer) -> i64 { newer_builtin(a) }",
     );
     package(
         "num.cap",

@@ -28,6 +28,15 @@ pub struct RunArgs {
     /// Give the program this file as its standard input; `-` passes ours on
     #[arg(long, value_name = "FILE")]
     stdin: Option<PathBuf>,
+    /// Give the program this environment variable; may be repeated. It sees none of ours
+    #[arg(long, value_name = "NAME=TEXT", value_parser = variable)]
+    env: Vec<(String, String)>,
+    /// Give the program a copy of the file at this relative path; may be repeated. It reaches no real file
+    #[arg(long = "file", value_name = "PATH")]
+    files: Vec<String>,
+    /// The result of its next call to an interface, a file, a process or the network; may be repeated
+    #[arg(long = "reply", value_name = "VALUE", allow_hyphen_values = true)]
+    replies: Vec<String>,
     #[arg(long, value_enum, default_value_t)]
     format: PlainFormat,
 }
@@ -41,15 +50,25 @@ fn negatable(value: &str) -> Result<String, &'static str> {
     }
 }
 
+fn variable(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("write it as NAME=TEXT")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
 pub async fn run(args: RunArgs, daemon: &Daemon) -> anyhow::Result<u8> {
     let mut params = RunParams::new(options::source(&args.path)?);
     match args.call {
-        Some(call) if args.values.is_empty() && call.trim_end().ends_with(')') => {
+        Some(call) if args.values.is_empty() && call.trim_end().ends_with([')', '}']) => {
             params.call = Some(call)
         }
         function => (params.function, params.args) = (function, args.values),
     }
-    params.argv = args.argv;
+    (params.argv, params.replies) = (args.argv, args.replies);
+    params.env = args.env.into_iter().collect();
+    for path in args.files {
+        let content = BASE64_STANDARD.encode(options::read(path.as_ref())?);
+        params.files_base64.insert(path, content);
+    }
     if let Some(file) = &args.stdin {
         params.stdin_base64 = Some(BASE64_STANDARD.encode(options::read(file)?));
     }
@@ -74,7 +93,7 @@ fn show(outcome: &RunOutcome) -> anyhow::Result<()> {
         if stdout.last().is_some_and(|&last| last != b'\n') {
             stdout.push(b'\n');
         }
-        writeln!(stdout, "{value}")?;
+        writeln!(stdout, "{}", output::printable(value))?;
     }
     output::print(stdout)?;
     output::tell_diagnostics(outcome.diagnostic.as_slice());

@@ -18,14 +18,15 @@ const RUN_STEPS: u64 = 250_000_000;
 
 impl Engine {
     pub fn run(&self, context: &Context, params: RunParams) -> Result<RunOutcome, Error> {
-        let (name, args) = match &params.call {
-            None => (params.function.as_deref(), params.args),
+        let (name, args, mut host) = match &params.call {
+            None => (params.function.as_deref(), params.args, Host::default()),
             Some(call) if params.function.is_none() && params.args.is_empty() => {
-                let split = split_call(call);
-                let (name, args) = split.ok_or_else(|| {
-                    Error::invalid_params(format!("`{call}` is not a call such as `add(1, 2)`"))
+                let call = value::parse_call(call).map_err(|why| {
+                    Error::invalid_params(format!(
+                        "`{call}` is not a call such as `add(1, 2)`: {why}"
+                    ))
                 })?;
-                (Some(name), args)
+                (Some(call.function), call.args, call.host)
             }
             Some(_) => {
                 return Err(Error::invalid_params(
@@ -33,10 +34,37 @@ impl Engine {
                 ));
             }
         };
-        let stdin = BASE64_STANDARD.decode(params.stdin_base64.unwrap_or_default());
-        let stdin = stdin.map_err(|error| {
-            Error::invalid_params(format!("`stdin_base64` is not base64: {error}"))
-        })?;
+        let decoded = |text: &str, field: &str| {
+            let bytes = BASE64_STANDARD.decode(text);
+            bytes
+                .map_err(|error| Error::invalid_params(format!("`{field}` is not base64: {error}")))
+        };
+        host.args.extend(params.argv);
+        host.stdin.extend(decoded(
+            &params.stdin_base64.unwrap_or_default(),
+            "stdin_base64",
+        )?);
+        host.env.extend(params.env);
+        for (path, content) in params.files_base64 {
+            host.files.insert(path, decoded(&content, "files_base64")?);
+        }
+        host.replies.extend(params.replies);
+        if let Some(path) = host
+            .files
+            .keys()
+            .find(|path| !interp::is_path(path.as_bytes()))
+        {
+            let rule =
+                "a path is relative, with no empty, `.` or `..` part and no backslash or colon";
+            return Err(Error::invalid_params(format!(
+                "no program can name the file `{path}`: {rule}"
+            )));
+        }
+        if host.env.keys().any(String::is_empty) {
+            return Err(Error::invalid_params(
+                "an environment variable needs a name",
+            ));
+        }
         let analysis = self.open(&params.source, Reuse::Cached)?;
         analysis.ensure_compiles()?;
         let id = analysis.runnable(name)?;
@@ -45,11 +73,7 @@ impl Engine {
         let is_cancelled = || context.cancel.is_cancelled();
         let mut machine = Machine::new(analysis.program(), RUN_STEPS);
         machine.is_cancelled = Some(&is_cancelled);
-        machine.host = Some(Host {
-            args: params.argv,
-            stdin,
-            ..Host::default()
-        });
+        machine.host = Some(host);
         let mut outcome = RunOutcome::default();
         match machine.call(id, &values) {
             Ok(result) => {
@@ -95,7 +119,9 @@ impl Engine {
             Err(Stop::Steps) => outcome.capacity = Some(Capacity::Steps),
             Err(Stop::Io) => {
                 let what = machine.unanswered().unwrap_or("it needs more");
-                return Err(cannot_run(format!("the program lacks input: {what}")));
+                return Err(cannot_run(format!(
+                    "the program lacks input: {what}; give it with --reply, or `replies`"
+                )));
             }
             Err(Stop::Unsupported(entered)) => {
                 let function = analysis.function(entered);
@@ -289,51 +315,4 @@ impl Analysis {
 
 fn cannot_run(why: String) -> Error {
     Error::new(codes::CANNOT_RUN, why)
-}
-
-/// In a value, angle brackets stand only around type arguments.
-fn split_call(call: &str) -> Option<(&str, Vec<String>)> {
-    let (name, inside) = call.trim().strip_suffix(')')?.split_once('(')?;
-    let (mut args, mut depth, mut start, mut at) = (Vec::new(), 0usize, 0, 0);
-    while let Some(&byte) = inside.as_bytes().get(at) {
-        match byte {
-            b'"' | b'\'' => at += wording::literal_length(&inside[at..]) - 1,
-            b'(' | b'[' | b'{' | b'<' => depth += 1,
-            b')' | b']' | b'}' | b'>' => depth = depth.checked_sub(1)?,
-            b',' if depth == 0 => {
-                args.push(inside[start..at].trim().to_owned());
-                start = at + 1;
-            }
-            _ => {}
-        }
-        at += 1;
-    }
-    args.extend(
-        Some(inside[start..].trim())
-            .filter(|last| !last.is_empty())
-            .map(str::to_owned),
-    );
-    Some((name.trim(), args))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_call_is_split_at_its_own_commas_only() {
-        let args = [
-            "Result<i64, bool>::Ok { value: -1 }",
-            "[1u8, 2u8]",
-            "\"a, \\\")é\"",
-            "','",
-        ];
-        let call = format!("app.f({})", args.join(", "));
-        assert_eq!(
-            split_call(&call),
-            Some(("app.f", args.map(str::to_owned).to_vec()))
-        );
-        assert_eq!(split_call("main( )"), Some(("main", Vec::new())));
-        assert_eq!(split_call("f(1))"), None);
-    }
 }

@@ -106,7 +106,7 @@ fn find(files: &Files<'_>, name: &str) -> Result<Result<Manifest, (String, &'sta
     };
     let path = std_dir.join(folder.replace('.', "-")).join(MANIFEST_NAME);
     Ok(match files.read(&path)? {
-        Some(file) => Ok(Manifest::parse(file)?),
+        Some(file) => Ok(Manifest::parse_newer(file)?.0),
         None => Err((format!("there is no {}", path.display()), POINT_AT_STD)),
     })
 }

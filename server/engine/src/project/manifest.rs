@@ -9,8 +9,9 @@ use std::path::Path;
 
 use semaprax_protocol::{Error, LineIndex, Location};
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::DeserializeOwned;
 use toml::Spanned;
+use toml::de::DeTable;
 
 use crate::codes;
 use crate::files::{File, Files};
@@ -37,11 +38,28 @@ pub struct Manifest {
 
 impl Manifest {
     pub fn parse(file: File) -> Result<Self, Error> {
+        let (manifest, unknown) = Self::parse_newer(file)?;
+        let Some(key) = unknown.first() else {
+            return Ok(manifest);
+        };
+        Err(codes::broken(
+            codes::UNKNOWN_MANIFEST_KEY,
+            manifest.location(span_of(&manifest.parsed, key).unwrap_or_default()),
+            format!("unknown key `{key}`"),
+            "correct its spelling, or take it out",
+        ))
+    }
+
+    /// Passes over the keys that we do not know, and lists them. A dependency may be newer than we are.
+    pub fn parse_newer(file: File) -> Result<(Self, Vec<String>), Error> {
         let parsed = quote_package_names(&file.text);
-        let Head { schema } = deserialize(&file, &parsed)?;
+        let Head { schema } = deserialize(&file, &parsed, &mut Vec::new())?;
+        let mut unknown = Vec::new();
         let tables = match schema.get_ref().rsplit_once(".v") {
-            Some(("semaprax.manifest", _)) => deserialize(&file, &parsed)?,
-            Some(("semaprax.project", _)) => Tables::from(deserialize::<Flat>(&file, &parsed)?),
+            Some(("semaprax.manifest", _)) => deserialize(&file, &parsed, &mut unknown)?,
+            Some(("semaprax.project", _)) => {
+                Tables::from(deserialize::<Flat>(&file, &parsed, &mut unknown)?)
+            }
             _ => {
                 return Err(codes::broken(
                     codes::BAD_MANIFEST,
@@ -89,7 +107,7 @@ impl Manifest {
                 help,
             ));
         }
-        Ok(manifest)
+        Ok((manifest, unknown))
     }
 
     pub fn folder(&self) -> &Path {
@@ -117,20 +135,32 @@ impl Manifest {
     }
 }
 
-fn deserialize<T: DeserializeOwned>(file: &File, text: &str) -> Result<T, Error> {
-    toml::from_str(text).map_err(|error| {
-        let unknown = error.message().starts_with("unknown field");
+fn deserialize<T: DeserializeOwned>(
+    file: &File,
+    text: &str,
+    unknown: &mut Vec<String>,
+) -> Result<T, Error> {
+    let note = |path: serde_ignored::Path<'_>| unknown.push(path.to_string().replace(".?", ""));
+    let parsed =
+        toml::Deserializer::parse(text).and_then(|toml| serde_ignored::deserialize(toml, note));
+    parsed.map_err(|error| {
         codes::broken(
-            if unknown {
-                codes::UNKNOWN_MANIFEST_KEY
-            } else {
-                codes::BAD_MANIFEST
-            },
+            codes::BAD_MANIFEST,
             LineIndex::new(text).location(&file.path, error.span().unwrap_or_default()),
             error.message().trim_end(),
             "a manifest is TOML with a `schema`, and the package's `entry` and `sources`",
         )
     })
+}
+
+/// Where a key, or a table and one of its keys, is written.
+fn span_of(text: &str, key: &str) -> Option<Range<usize>> {
+    let root = DeTable::parse(text).ok()?.into_inner();
+    let (table, key) = match key.split_once('.') {
+        Some((table, key)) => (root.get(table)?.get_ref().as_table()?, key),
+        None => (&root, key),
+    };
+    Some(table.get_key_value(key)?.0.span())
 }
 
 /// `std.encoding` and `std.encoding.base64` are two plain keys to the language. TOML would nest them,
@@ -162,12 +192,12 @@ struct Head {
 }
 
 // Fields that start with an underscore are known keys that have no bearing on a verdict.
+type Unused = Option<toml::Value>;
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 struct Tables {
     #[serde(rename = "schema")]
-    _schema: IgnoredAny,
+    _schema: Unused,
     #[serde(default)]
     package: Package,
     modules: Modules,
@@ -176,27 +206,26 @@ struct Tables {
     command: Option<Command>,
     #[serde(default)]
     dependencies: BTreeMap<String, Text>,
-    #[serde(default, rename = "capabilities")]
-    _capabilities: IgnoredAny,
-    #[serde(default, rename = "dependency-sources")]
-    _dependency_sources: IgnoredAny,
-    #[serde(default, rename = "rust-dependencies")]
-    _rust_dependencies: IgnoredAny,
-    #[serde(default, rename = "targets")]
-    _targets: IgnoredAny,
+    #[serde(rename = "capabilities")]
+    _capabilities: Unused,
+    #[serde(rename = "dependency-sources")]
+    _dependency_sources: Unused,
+    #[serde(rename = "rust-dependencies")]
+    _rust_dependencies: Unused,
+    #[serde(rename = "targets")]
+    _targets: Unused,
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default)]
 struct Package {
     version: Option<String>,
     #[serde(rename = "name")]
-    _name: IgnoredAny,
+    _name: Unused,
     profile: Option<String>,
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 struct Modules {
     entry: Text,
     sources: Vec<Text>,
@@ -207,25 +236,23 @@ struct Modules {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default)]
 struct Exports {
     web: Vec<Text>,
     rust_async: Vec<Text>,
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 struct Command {
     function: Text,
-    #[serde(default, rename = "input")]
-    _input: IgnoredAny,
+    #[serde(rename = "input")]
+    _input: Unused,
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 struct Flat {
     #[serde(rename = "schema")]
-    _schema: IgnoredAny,
+    _schema: Unused,
     version: Option<String>,
     entry: Text,
     sources: Vec<Text>,
@@ -234,13 +261,13 @@ struct Flat {
     command: Option<Text>,
     #[serde(default)]
     tests: Vec<Text>,
-    #[serde(default, rename = "name")]
-    _name: IgnoredAny,
+    #[serde(rename = "name")]
+    _name: Unused,
     profile: Option<String>,
-    #[serde(default, rename = "input")]
-    _input: IgnoredAny,
-    #[serde(default, rename = "capabilities")]
-    _capabilities: IgnoredAny,
+    #[serde(rename = "input")]
+    _input: Unused,
+    #[serde(rename = "capabilities")]
+    _capabilities: Unused,
 }
 
 impl From<Flat> for Tables {
@@ -263,14 +290,14 @@ impl From<Flat> for Tables {
             },
             command: flat.command.map(|function| Command {
                 function,
-                _input: IgnoredAny,
+                _input: None,
             }),
             dependencies: BTreeMap::new(),
-            _schema: IgnoredAny,
-            _capabilities: IgnoredAny,
-            _dependency_sources: IgnoredAny,
-            _rust_dependencies: IgnoredAny,
-            _targets: IgnoredAny,
+            _schema: None,
+            _capabilities: None,
+            _dependency_sources: None,
+            _rust_dependencies: None,
+            _targets: None,
         }
     }
 }

@@ -1,10 +1,12 @@
 //! Values of the language at run time.
 
+mod call;
 mod parse;
 mod render;
 
 use std::sync::Arc;
 
+pub use self::call::{Call, parse_call, render_host};
 pub use self::parse::parse;
 pub use self::render::render;
 use crate::hir::{Native, Program, Scalar, Ty};

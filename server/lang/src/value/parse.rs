@@ -13,44 +13,49 @@ use crate::syntax::{MAX_SOURCE_BYTES, parse_expression};
 /// Reads all that [`super::render`] writes. A number's suffix and type arguments may be left out.
 /// No record invariant is run.
 pub fn parse(program: &Program, ty: Ty, text: &str) -> Result<Value, String> {
+    let tokens = tokens(text)?;
+    let mut reader = Reader::new(program, text, &tokens);
+    let value = reader.value(ty)?;
+    reader.finish().map(|()| value)
+}
+
+pub(super) fn tokens(text: &str) -> Parsed<Vec<Token>> {
     if text.len() > MAX_SOURCE_BYTES {
         return Err("a value is written in at most 16 MiB".to_owned());
     }
-    let tokens = lex(
-        text,
-        Span {
-            start: 0,
-            end: text.len() as u32,
-        },
-    )
-    .tokens;
-    let mut reader = Reader {
-        program,
-        text,
-        tokens: &tokens,
-        room: MAX_REPEATED_BYTES,
-    };
-    let value = reader.value(ty)?;
-    if reader.peek().is_empty() {
-        Ok(value)
-    } else {
-        reader.expected("the end of the value")
-    }
+    let end = text.len() as u32;
+    Ok(lex(text, Span { start: 0, end }).tokens)
 }
 
 const MAX_REPEATED_BYTES: usize = 64 << 20;
 
-type Parsed<T> = Result<T, String>;
+pub(super) type Parsed<T> = Result<T, String>;
 
-struct Reader<'a> {
+pub(super) struct Reader<'a> {
     program: &'a Program,
-    text: &'a str,
+    pub text: &'a str,
     tokens: &'a [Token],
     /// How many more bytes `item; count` may make.
     room: usize,
 }
 
 impl<'a> Reader<'a> {
+    pub fn new(program: &'a Program, text: &'a str, tokens: &'a [Token]) -> Self {
+        Self {
+            program,
+            text,
+            tokens,
+            room: MAX_REPEATED_BYTES,
+        }
+    }
+
+    pub fn finish(&self) -> Parsed<()> {
+        match self.peek() {
+            "" => Ok(()),
+            _ => self.expected("the end of the value"),
+        }
+    }
+
     fn value(&mut self, ty: Ty) -> Parsed<Value> {
         let scalar = match (ty, self.literal()) {
             (Ty::Scalar(Scalar::Int(int)), _) => return self.integer(int).map(Value::Int),
@@ -61,16 +66,12 @@ impl<'a> Reader<'a> {
             (Ty::Slice | Ty::Bytes | Ty::Array(_), _) => return self.bytes(ty),
             (Ty::Vec(item), _) => return self.vector(item),
             (Ty::Adt(id), _) => return self.native(id),
-            (Ty::String | Ty::Str, None) if self.eat("[") => return self.pieces(),
+            (Ty::String | Ty::Str, _) => return self.string().map(|text| Value::Text(text.into())),
             (Ty::Scalar(Scalar::Bool), Some(Literal::Bool(value))) => Value::Bool(value),
             (Ty::Scalar(Scalar::Char), Some(Literal::Char(value))) => Value::Char(value),
-            (Ty::String | Ty::Str, Some(Literal::String(text) | Literal::Str(text))) => {
-                Value::Text(Arc::from(&*text))
-            }
             (Ty::Unit, _) if self.peek() == "unit" => Value::Unit,
             (Ty::Scalar(Scalar::Bool), _) => return self.expected("`true` or `false`"),
             (Ty::Scalar(Scalar::Char), _) => return self.expected("a character in single quotes"),
-            (Ty::String | Ty::Str, _) => return self.expected("text in double quotes"),
             _ => return Err("a value of this type cannot be written down".to_owned()),
         };
         self.next();
@@ -141,17 +142,17 @@ impl<'a> Reader<'a> {
         Ok(value)
     }
 
+    pub fn byte_string(&mut self) -> Parsed<Vec<u8>> {
+        if self.eat("[") {
+            return self.runs("]", |_| 1, |reader| Ok(reader.integer(IntTy::U8)? as u8));
+        }
+        self.quoted()
+            .map(|text| text.as_bytes().to_vec())
+            .or_else(|_| self.expected("`[` or text in double quotes"))
+    }
+
     fn bytes(&mut self, ty: Ty) -> Parsed<Value> {
-        let bytes = match self.literal() {
-            Some(Literal::String(text)) => {
-                self.next();
-                text.as_bytes().to_vec()
-            }
-            _ => {
-                self.expect("[")?;
-                self.runs("]", |_| 1, |reader| Ok(reader.integer(IntTy::U8)? as u8))?
-            }
-        };
+        let bytes = self.byte_string()?;
         match ty {
             Ty::Array(length) if bytes.len() != length as usize => {
                 Err(format!("expected {length} bytes, found {}", bytes.len()))
@@ -163,16 +164,20 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn pieces(&mut self) -> Parsed<Value> {
-        let piece = |reader: &mut Self| match reader.literal() {
-            Some(Literal::String(text)) => {
-                reader.next();
-                Ok(text)
-            }
-            _ => reader.expected("text in double quotes"),
+    pub fn string(&mut self) -> Parsed<String> {
+        if !self.eat("[") {
+            return self.quoted().map(|text| text.to_string());
+        }
+        let size = |text: &Arc<str>| size_of_val(text) + text.len();
+        Ok(self.runs("]", size, Self::quoted)?.concat())
+    }
+
+    fn quoted(&mut self) -> Parsed<Arc<str>> {
+        let Some(Literal::String(text) | Literal::Str(text)) = self.literal() else {
+            return self.expected("text in double quotes");
         };
-        let pieces = self.runs("]", |text: &Arc<str>| size_of_val(text) + text.len(), piece)?;
-        Ok(Value::Text(pieces.concat().into()))
+        self.next();
+        Ok(text)
     }
 
     fn vector(&mut self, item: TyId) -> Parsed<Value> {
@@ -354,14 +359,7 @@ impl<'a> Reader<'a> {
         if self.peek() != "<" {
             return Ok(());
         }
-        let wanted = lex(
-            spelled,
-            Span {
-                start: 0,
-                end: spelled.len() as u32,
-            },
-        )
-        .tokens;
+        let wanted = tokens(spelled)?;
         wanted
             .iter()
             .map(|token| &spelled[token.span.range()])
@@ -369,7 +367,7 @@ impl<'a> Reader<'a> {
             .try_for_each(|word| self.expect(word))
     }
 
-    fn one_of<'n>(
+    pub fn one_of<'n>(
         &mut self,
         mut names: impl Iterator<Item = &'n str>,
         what: &str,
@@ -381,7 +379,7 @@ impl<'a> Reader<'a> {
         Ok(index)
     }
 
-    fn list<T>(
+    pub fn list<T>(
         &mut self,
         close: &str,
         mut item: impl FnMut(&mut Self) -> Parsed<T>,
@@ -397,17 +395,24 @@ impl<'a> Reader<'a> {
     }
 
     /// Empty at the end.
-    fn peek(&self) -> &'a str {
+    pub fn peek(&self) -> &'a str {
         self.tokens
             .first()
             .map_or("", |token| &self.text[token.span.range()])
     }
 
-    fn next(&mut self) {
+    /// Where the next token starts.
+    pub fn offset(&self) -> usize {
+        self.tokens
+            .first()
+            .map_or(self.text.len(), |token| token.span.start as usize)
+    }
+
+    pub fn next(&mut self) {
         self.tokens = self.tokens.get(1..).unwrap_or_default();
     }
 
-    fn eat(&mut self, word: &str) -> bool {
+    pub fn eat(&mut self, word: &str) -> bool {
         let found = self.peek() == word;
         if found {
             self.next();
@@ -415,7 +420,7 @@ impl<'a> Reader<'a> {
         found
     }
 
-    fn expect(&mut self, word: &str) -> Parsed<()> {
+    pub fn expect(&mut self, word: &str) -> Parsed<()> {
         if self.eat(word) {
             Ok(())
         } else {
@@ -423,7 +428,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn expected<T>(&self, what: &str) -> Parsed<T> {
+    pub fn expected<T>(&self, what: &str) -> Parsed<T> {
         Err(match self.peek() {
             "" => format!("expected {what}, found nothing"),
             found => format!("expected {what}, found `{}`", shortened(found)),

@@ -1,5 +1,8 @@
 //! The interpreter and the syntax of values, from source text.
 
+mod endless;
+mod world;
+
 use semaprax_lang::hir::{FuncId, Program};
 use semaprax_lang::interp::{Cause, Host, Machine, Observation, Resource, Stop};
 use semaprax_lang::value::{self, Value};
@@ -418,4 +421,72 @@ fn a_bad_value_is_refused_with_its_cause() {
     let reversed = value::parse(program, params[1].ty, "Span { hi: 1, lo: 2 }").unwrap();
     assert!(!value::is_valid(program, params[1].ty, &reversed));
     assert!(!value::is_valid(program, params[0].ty, &Value::Int(256)));
+}
+
+#[test]
+fn collections_and_long_values_have_a_short_form_that_reads_back() {
+    let declarations = "record Row { id: u8, name: string } fn inc(n: i64) -> i64 { n + 1 }
+        fn pick(by: i64) -> fn(i64) -> i64 { if by == 1 { inc } else { fn(n: i64) -> i64 { n + by } } }";
+    for (ty, text) in [
+        ("own Bytes", "[1u8, 255u8; 33026, 2u8, 2u8]"),
+        (
+            "own Vec<i64>",
+            "vec_reserve_exact<i64>(vec_of<i64>(-1; 8000, 5), 2usize)",
+        ),
+        ("string", r#"["é"; 70000, "ab"]"#),
+        (
+            "own Vec<Row>",
+            r#"vec_of<Row>(Row { id: 1u8, name: "" }; 100)"#,
+        ),
+        ("own Iter<bool>", "vec_into_iter<bool>(vec_of<bool>(true))"),
+        ("own Box<f32>", "box_new<f32>(1.5f32)"),
+        ("List<i64>", "List<i64> [3, 2, 1]"),
+        (
+            "own Map<string, i64>",
+            r#"Map<string, i64>(4usize) ["a": 2, "b": 1]"#,
+        ),
+        ("own Set<i64>", "Set<i64>(2usize) [-1, 7]"),
+        ("own StdinReader", "StdinReader { chunk: [10u8] }"),
+        ("fn(i64) -> i64", "inc"),
+        ("fn(i64) -> i64", "pick_closure1 { by: 3 }"),
+        ("fn(i64) -> i64", "constant { answer: 0 }"),
+    ] {
+        let module = Module::new(&format!("{declarations} fn takes(it: {ty}) -> i64 {{ 0 }}"));
+        let (program, value) = (&module.program, &module.args("takes", &[text])[0]);
+        let ty = program.function(module.id("takes")).params()[0].ty;
+        assert!(value::is_valid(program, ty, value), "{text}");
+        assert_eq!(value::render(program, ty, value), text);
+    }
+}
+
+#[test]
+fn collections_fail_at_their_real_limits() {
+    let module = Module::new(
+        r#"record Three { a: i64, b: i64, c: bool } record Names { a: string, b: string, c: u8 }
+        fn threes(n: usize) -> usize { vec_capacity<Three>(vec_with_capacity<Three>(n)) }
+        fn names(n: usize) -> usize { vec_capacity<Names>(vec_reserve_owned<Names>(vec_of<Names>(), n)) }
+        fn add(m: own Map<string, i64>, key: string, n: i64) -> usize { map_len(map_add(m, key, n)) }
+        fn key(n: usize) -> i64 { set_key_at<i64>(set_new<i64>(n), 0usize) }
+        fn cons(list: List<i64>) -> i64 { let longer = list_cons(1, list); 0 }"#,
+    );
+    let full = r#"Map(1) ["a": 1]"#;
+    for (name, args, outcome) in [
+        ("threes", &["2730"][..], "2730usize"),
+        ("threes", &["2731"], "VecCapacity"),
+        ("names", &["4096"], "4096usize"),
+        ("names", &["4097"], "VecCapacity"),
+        ("add", &[full, r#""a""#, "1"], "1usize"),
+        ("add", &[full, r#""b""#, "1"], "MapFull(1)"),
+        (
+            "add",
+            &[full, r#""a""#, "9223372036854775807"],
+            "MapOverflow(1)",
+        ),
+        ("key", &["65536"], "MapIndex(2)"),
+        ("key", &["65537"], "MapCapacity(2)"),
+        ("cons", &["List [0; 8191]"], "0"),
+        ("cons", &["List [0; 8192]"], "Capacity(List)"),
+    ] {
+        assert_eq!(module.run(name, args), outcome, "{name}{args:?}");
+    }
 }
