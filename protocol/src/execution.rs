@@ -83,8 +83,7 @@ tokens! {
         Bytes = "bytes",
         Text = "text",
         List = "list",
-        Output = "output",
-        Nesting = "nesting"
+        Output = "output"
     }
 }
 

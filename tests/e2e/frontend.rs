@@ -68,11 +68,10 @@ fn every_case_gets_the_answer_of_the_reference() {
 }
 
 #[test]
-fn every_sample_compiles_and_only_tier_3_has_gaps() {
+fn every_sample_compiles_whole_and_runs() {
     let Some(root) = tools::shared("corpus/programs") else {
         return;
     };
-    let mut with_gaps = Vec::new();
     for paths in samples(&root) {
         let texts: Vec<_> = paths
             .iter()
@@ -81,40 +80,16 @@ fn every_sample_compiles_and_only_tier_3_has_gaps() {
         let compilation = compile_texts(&texts);
         assert_eq!(error_codes(&compilation), [""; 0], "{paths:?}");
         let program = &compilation.program;
-        let gaps: Vec<_> = program
-            .functions
-            .iter()
-            .filter_map(|function| function.gap.as_ref())
-            .collect();
-        assert!(
-            gaps.iter().all(|gap| gap.kind == GapKind::Unsupported),
-            "{paths:?}"
-        );
-        with_gaps.extend(
-            gaps.first()
-                .and(paths[0].file_name())
-                .map(|name| name.to_owned()),
-        );
+        let gap = program.functions.iter().find_map(|it| it.gap.as_ref());
+        assert!(gap.is_none(), "{paths:?}: {gap:?}");
         for main in program.modules.iter().filter_map(|module| module.main) {
             let outcome = Machine::new(program, 10_000_000).call(main, &[]);
-            assert!(
-                outcome.is_ok() || !gaps.is_empty(),
-                "{paths:?}: {outcome:?}"
-            );
+            assert!(outcome.is_ok(), "{paths:?}: {outcome:?}");
             if let Ok(mut module) = WasmModule::new(program, &[main]) {
                 assert_eq!(module.call(main, &[]), outcome.ok(), "{paths:?}");
             }
         }
     }
-    with_gaps.sort();
-    assert_eq!(
-        with_gaps,
-        [
-            "iterator-operations.spx",
-            "lazy-iterator-adapters.spx",
-            "net_http_get.spx"
-        ]
-    );
 }
 
 /// The files of each program under `folder`: those of one `src` folder, or one loose file.

@@ -53,7 +53,7 @@ fn each_kind_of_finding_fails_the_profiles_that_it_should() {
             3,
         ),
         (
-            "@id(\"f\") fn f() -> i64 { let g = fn(x: i64) -> i64 { x }; g(1) }".to_owned(),
+            "@id(\"f\") fn f() -> i64 yields i64 -> i64 { yield 1 }".to_owned(),
             Some("SPX-Z706"),
             3,
         ),
@@ -243,7 +243,7 @@ fn a_written_invariant_that_fails_is_named_with_the_step() {
 #[test]
 fn unchecked_code_is_counted_stays_open_and_costs_no_other_function() {
     let source = program(
-        "@id(\"odd\") fn odd(y: i64) -> i64 ensures result == y { let g = fn(x: i64) -> i64 { x }; g(y) }
+        "@id(\"odd\") fn odd(y: i64) -> i64 yields i64 -> i64 ensures result == y { yield y }
          @id(\"plain\") fn plain(x: i64) -> i64 ensures result == x { x }",
     );
     let sandbox = Sandbox::new();
@@ -256,7 +256,7 @@ fn unchecked_code_is_counted_stays_open_and_costs_no_other_function() {
         ),
         (&json!(1), &json!(2))
     );
-    assert!(text(&diagnostic(&report, "SPX-Z706")["message"]).contains("closure"));
+    assert!(text(&diagnostic(&report, "SPX-Z706")["message"]).contains("`yields`"));
     assert_eq!(goal(&report, "plain", "postcondition")["verdict"], "proved");
 
     let envelope = daemon.ok("manifest", source);
@@ -309,9 +309,10 @@ fn run_takes_an_id_a_name_or_a_call_and_refuses_what_is_no_input() {
     ] {
         assert_eq!(run(asked).unwrap(), json!({"value": "6"}));
     }
+    let deep = run(json!({"call": "deep(0)"})).unwrap();
     assert_eq!(
-        run(json!({"call": "deep(0)"})).unwrap(),
-        json!({"capacity": "depth"})
+        (&deep["capacity"], &deep["diagnostic"]["code"]),
+        (&json!("depth"), &json!("SPX-Z731"))
     );
     for (call, cause) in [
         ("width(Span { lo: 3, hi: 1 }, 4u8)", "invariant"),

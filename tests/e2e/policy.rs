@@ -199,7 +199,7 @@ fn test_evidence_counts_only_where_the_profile_allows_it() {
     let sandbox = Sandbox::new();
     sandbox.write(
         "a.spx",
-        "module a; @id(\"f\") fn f() -> i64 { let g = fn(x: i64) -> i64 { x }; g(1) }",
+        "module a; @id(\"f\") fn f() -> i64 yields i64 -> i64 { yield 1 }",
     );
     let check = |profile| sandbox.client(&["check", "--profile", profile]);
     check("allow-test-evidence").exits(1);

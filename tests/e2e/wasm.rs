@@ -229,7 +229,7 @@ fn a_module_that_needs_more_says_what() {
     );
     assert_eq!(
         reason("fn main() -> i64 { let f = main; 0 }", "main"),
-        needs("main", "a function value")
+        needs("main", "the type `fn() -> i64`")
     );
 }
 

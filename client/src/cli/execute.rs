@@ -109,7 +109,6 @@ fn show(outcome: &RunOutcome) -> anyhow::Result<()> {
             Capacity::Bytes => "the size of a `Bytes`",
             Capacity::Text => "the size of a string",
             Capacity::List => "the length of a list",
-            Capacity::Nesting => "nested expressions",
             other => other.as_str(),
         };
         output::tell(format_args!(

@@ -112,7 +112,6 @@ impl Engine {
                     Resource::Text => Capacity::Text,
                     Resource::List => Capacity::List,
                     Resource::Output => Capacity::Output,
-                    Resource::Nesting => Capacity::Nesting,
                 })
             }
             Err(Stop::Cancelled) => return Err(Error::cancelled()),

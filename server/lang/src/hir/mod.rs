@@ -315,6 +315,7 @@ pub struct Expr {
     pub kind: ExprKind,
     pub ty: Ty,
     /// Moves an owner out of a local that is not read again, so the value may be updated in place.
+    /// The other operands of a built-in or a `with` may still read it: it moves after them.
     pub is_move: bool,
     /// Part of a `//@` line. It never runs, and its integers and `char`s are unbounded integers.
     pub in_hint: bool,

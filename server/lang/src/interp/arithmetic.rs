@@ -8,7 +8,7 @@ use crate::hir::{BinaryOp, IntTy};
 use crate::value::Value;
 
 /// Each type uses the machine's own checked operations at its own width. `op` is arithmetic.
-#[inline]
+#[inline(always)]
 pub(super) fn integer(op: BinaryOp, ty: IntTy, left: i128, right: i128) -> Result<i128, Cause> {
     macro_rules! at_width {
         ($width:ty) => {{

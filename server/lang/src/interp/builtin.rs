@@ -2,47 +2,35 @@
 
 use std::sync::Arc;
 
-use super::{Cause, Exit, Failure, Flow, Frame, Machine, Resource, Stop};
-use crate::hir::{Builtin, ExprId, Ty};
+use super::{Cause, Machine, Resource, Stop};
+use crate::hir::{Builtin, Expr, ExprKind, Function, Ty};
 use crate::value::Value;
 
-/// Why a built-in gave no value.
+/// Why an instruction gave no value. The trace is added later.
 pub(super) enum Fault {
     Fails(Cause),
     /// Through no fault of the program.
     World(Cause),
-    Exit(Exit),
+    Stop(Box<Stop>),
+    /// A value was not of its type, which only an ill-typed argument can bring about.
     IllTyped,
 }
 
 pub(super) type Applied = Result<Value, Fault>;
 
-impl<'p> Machine<'p> {
-    pub(super) fn builtin_at(
-        &mut self,
-        frame: &Frame<'p>,
-        id: ExprId,
-        builtin: Builtin,
-        args: &[ExprId],
-    ) -> Flow<Value> {
-        let base = self.push_args(frame, args)?;
-        // No built-in runs user code, so the stack is free to be lent to it.
-        let mut stack = std::mem::take(&mut self.stack);
-        let ty = |id| frame.function.expr(id).ty;
-        let types = (args.first().map_or(Ty::Unit, |&first| ty(first)), ty(id));
-        let applied = self.apply(builtin, &mut stack[base..], types);
-        stack.truncate(base);
-        self.stack = stack;
-        applied.map_err(|fault| fault.at(frame, id))
-    }
-
-    /// The types are those of the first argument and of the result.
-    fn apply(
+impl Machine<'_> {
+    pub(super) fn apply(
         &mut self,
         builtin: Builtin,
         args: &mut [Value],
-        (first, result): (Ty, Ty),
+        function: &Function,
+        site: &Expr,
     ) -> Applied {
+        let result = site.ty;
+        let first = || match &site.kind {
+            ExprKind::Builtin(_, args) => args.first().map_or(Ty::Unit, |&it| function.expr(it).ty),
+            _ => Ty::Unit,
+        };
         use Builtin::*;
         match builtin {
             I64FromU8 | I64FromI32 | UsizeFromU8 | UsizeFromI64 | I64FromUsize | U8FromI64
@@ -69,7 +57,7 @@ impl<'p> Machine<'p> {
             MapNew | SetNew => self.on_map(builtin, args, result),
             MapSet | MapAdd | MapRemove | MapGetOr | MapHas | MapLen | MapKeyAt | MapValueAt
             | SetInsert | SetRemove | SetHas | SetLen | SetKeyAt => {
-                self.on_map(builtin, args, first)
+                self.on_map(builtin, args, first())
             }
             UnknownResult => args.first_mut().map(take).ok_or(Fault::IllTyped),
             StdoutWrite | StdoutAppend | StderrWrite | StderrAppend => self.write(builtin, args),
@@ -171,36 +159,14 @@ pub(super) fn within_capacity(size: usize, capacity: usize, of: Resource) -> Res
     }
 }
 
-impl Fault {
-    #[cold]
-    pub fn at(self, frame: &Frame<'_>, id: ExprId) -> Exit {
-        match self {
-            Self::Fails(cause) => frame.fail(id, cause),
-            Self::World(cause) => Stop::World(Failure {
-                cause,
-                trace: vec![(frame.id, id)],
-            })
-            .into(),
-            Self::Exit(exit) => exit,
-            Self::IllTyped => frame.ill_typed(),
-        }
-    }
-}
-
 impl From<Cause> for Fault {
     fn from(cause: Cause) -> Self {
         Self::Fails(cause)
     }
 }
 
-impl From<Exit> for Fault {
-    fn from(exit: Exit) -> Self {
-        Self::Exit(exit)
-    }
-}
-
 impl From<Stop> for Fault {
     fn from(stop: Stop) -> Self {
-        Self::Exit(stop.into())
+        Self::Stop(Box::new(stop))
     }
 }

@@ -177,10 +177,14 @@ impl Machine<'_> {
 
     fn pay_for_sorting(&mut self, items: &[Value]) -> Result<(), Fault> {
         let bytes: usize = items.iter().map(|item| item.bytes_held(usize::MAX)).sum();
-        Ok(self.spend_bytes(bytes.saturating_mul((items.len() + 1).ilog2() as usize))?)
+        self.spend_bytes(bytes.saturating_mul((items.len() + 1).ilog2() as usize))
     }
 
-    fn field_mut<'v>(&mut self, of: &'v mut Value, index: usize) -> Result<&'v mut Value, Fault> {
+    pub(super) fn field_mut<'v>(
+        &mut self,
+        of: &'v mut Value,
+        index: usize,
+    ) -> Result<&'v mut Value, Fault> {
         match of {
             Adt { fields, .. } => self.unshare(fields)?.get_mut(index).ok_or(Fault::IllTyped),
             _ => Err(Fault::IllTyped),
@@ -189,7 +193,7 @@ impl Machine<'_> {
 
     fn items_mut<'v>(&mut self, collection: &'v mut Value) -> Result<&'v mut Vec<Value>, Fault> {
         match self.field_mut(collection, 0)? {
-            Value::Vec { items, .. } => Ok(self.unshare(items)?),
+            Value::Vec { items, .. } => self.unshare(items),
             _ => Err(Fault::IllTyped),
         }
     }

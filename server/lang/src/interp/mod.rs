@@ -2,13 +2,13 @@
 
 mod arithmetic;
 mod builtin;
+mod code;
 mod collection;
-mod control;
-mod eval;
+mod compile;
+mod execute;
 mod files;
 mod hang;
 mod host;
-mod operator;
 mod outcome;
 mod recall;
 mod sequence;
@@ -16,6 +16,7 @@ mod slice;
 mod text;
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -24,10 +25,12 @@ pub use files::is_path;
 pub use host::Host;
 pub use outcome::{Cause, Failure, Observation, Resource, Stop};
 
-use crate::hir::{Clause, ExprId, FuncId, Function, FunctionKind, LocalId, Program};
+use self::builtin::Fault;
+use self::code::Code;
+use crate::hir::{ExprId, FuncId, FunctionKind, Program};
 use crate::value::Value;
 
-/// Runs functions of one program. It is cheap to make, and cheaper still to use again.
+/// Runs functions of one program. It compiles each on its first call, so use one machine for many runs.
 pub struct Machine<'p> {
     /// With none, output is dropped and reading input is [`Stop::Io`].
     pub host: Option<Host>,
@@ -41,18 +44,20 @@ pub struct Machine<'p> {
     /// The count of steps when the fuel has run out, and the count at which the budget has.
     granted: u64,
     last_step: u64,
-    /// The locals of every live frame, and above them the arguments of a call being made.
+    codes: FxHashMap<FuncId, Rc<Code<'p>>>,
+    /// Counts from 1.
+    runs: u64,
+    /// The registers of every live frame.
     stack: Vec<Value>,
+    callers: Vec<execute::Caller<'p>>,
     frames: u32,
-    nesting: u32,
-    /// What a pending [`Exit::Return`] carries.
-    returned: Value,
+    /// With an observer: the arguments of each live frame.
+    entry_args: Vec<Vec<Value>>,
+    watches: Vec<hang::Watch>,
     /// `None` and then each `Some` of `Option<u8>`, made on first use: scans ask for one a byte.
     byte_options: Vec<Option<Value>>,
     memory: recall::Memory,
     world: host::World,
-    /// By function and ordinal.
-    slices: FxHashMap<(FuncId, u32), Option<Rc<slice::Slice>>>,
 }
 
 /// Follows a run. A call that repeats an earlier one of the same run may be passed over.
@@ -75,30 +80,11 @@ pub trait Observer {
 
 /// The language's limit on live frames.
 pub const MAX_FRAMES: u32 = 256;
-/// Our limit on expressions under evaluation, over all frames. It bounds the native stack.
-const MAX_NESTING: u32 = 64 * MAX_FRAMES;
 /// One step pays for this many bytes read or allocated, so the budget bounds memory too.
 const BYTES_PER_STEP: usize = 32;
 const STEPS_BETWEEN_POLLS: u64 = 1 << 18;
 
-/// Why an expression gave no value.
-enum Exit {
-    Break,
-    Continue,
-    Return,
-    /// The trace of a failure grows innermost first while it unwinds.
-    Stop(Box<Stop>),
-}
-
-type Flow<T> = Result<T, Exit>;
-
-struct Frame<'p> {
-    id: FuncId,
-    function: &'p Function,
-    base: usize,
-    /// False inside clauses, which must leave the parameters and `result` for those after them.
-    moves: bool,
-}
+type Flow<T> = Result<T, Fault>;
 
 impl<'p> Machine<'p> {
     /// `steps` is the budget of each call below. Work on long values is charged by length.
@@ -113,14 +99,20 @@ impl<'p> Machine<'p> {
             granted: 0,
             last_step: steps,
             stack: Vec::new(),
+            codes: FxHashMap::default(),
+            runs: 0,
+            callers: Vec::new(),
             frames: 0,
-            nesting: 0,
-            returned: Value::Unit,
+            entry_args: Vec::new(),
+            watches: Vec::new(),
             byte_options: Vec::new(),
             memory: recall::Memory::default(),
             world: host::World::default(),
-            slices: FxHashMap::default(),
         }
+    }
+
+    pub fn set_budget(&mut self, steps: u64) {
+        self.budget = steps;
     }
 
     /// By the last call. Clauses that are taken alone may together use more than the budget.
@@ -135,18 +127,40 @@ impl<'p> Machine<'p> {
 
     /// A real run: a false clause of the function itself is a failure like any other.
     pub fn call(&mut self, function: FuncId, args: &[Value]) -> Result<Value, Stop> {
-        let outcome = self
-            .start(function, args)
-            .and_then(|frame| self.run(&frame));
-        if outcome.is_err() {
-            self.discard_output();
-        }
-        outcome.map_err(|exit| exit.into_stop(function))
+        let outcome = self.start(function, args).and_then(|code| {
+            let written = code.function;
+            let broken = |clause: ExprId, cause| {
+                let trace = vec![(function, clause)];
+                Err(Stop::Failure(Failure { cause, trace }))
+            };
+            if let Some(index) = self.first_false(&code, &code.requires)? {
+                return broken(
+                    written.requires[index].expr,
+                    match written.kind {
+                        FunctionKind::Invariant(_) => Cause::Invariant(index),
+                        _ => Cause::Requires(index),
+                    },
+                );
+            }
+            let value = self.body(&code)?;
+            match self.first_false(&code, &code.ensures)? {
+                Some(index) => broken(written.ensures[index].expr, Cause::Ensures(index)),
+                None => Ok(value),
+            }
+        });
+        outcome.inspect_err(|_| self.discard_output())
     }
 
     pub fn observe(&mut self, function: FuncId, args: &[Value]) -> Observation {
-        self.try_observe(function, args)
-            .unwrap_or_else(|exit| Observation::Stopped(exit.into_stop(function)))
+        let observed = self.start(function, args).and_then(|code| {
+            if let Some(clause) = self.first_false(&code, &code.requires)? {
+                return Ok(Observation::Rejected(clause));
+            }
+            let value = self.body(&code)?;
+            let ensures = self.each_ensures(&code);
+            Ok(Observation::Returned { value, ensures })
+        });
+        observed.unwrap_or_else(Observation::Stopped)
     }
 
     /// The first `requires` clause that is false.
@@ -155,9 +169,8 @@ impl<'p> Machine<'p> {
         function: FuncId,
         args: &[Value],
     ) -> Result<Option<usize>, Stop> {
-        self.start(function, args)
-            .and_then(|frame| self.first_false(&frame, &frame.function.requires))
-            .map_err(|exit| exit.into_stop(function))
+        let code = self.start(function, args)?;
+        self.first_false(&code, &code.requires)
     }
 
     /// Each `ensures` clause taken alone, as if the body had given `result`.
@@ -168,47 +181,74 @@ impl<'p> Machine<'p> {
         result: &Value,
     ) -> Vec<Result<bool, Stop>> {
         match self.start(function, args) {
-            Ok(frame) => self.each_ensures(&frame, result),
-            Err(exit) => {
-                vec![Err(exit.into_stop(function)); self.program.function(function).ensures.len()]
+            Ok(code) => {
+                self.stack[code.function.result.index()] = result.clone();
+                self.each_ensures(&code)
             }
+            Err(stop) => vec![Err(stop); self.program.function(function).ensures.len()],
         }
     }
 
-    fn try_observe(&mut self, function: FuncId, args: &[Value]) -> Flow<Observation> {
-        let frame = self.start(function, args)?;
-        if let Some(clause) = self.first_false(&frame, &frame.function.requires)? {
-            return Ok(Observation::Rejected(clause));
-        }
-        let value = self.body(&frame)?;
-        let ensures = self.each_ensures(&frame, &value);
-        Ok(Observation::Returned { value, ensures })
-    }
-
-    fn each_ensures(&mut self, frame: &Frame<'p>, result: &Value) -> Vec<Result<bool, Stop>> {
-        *self.local(frame, frame.function.result) = result.clone();
-        let clauses = frame.function.ensures.iter();
+    fn each_ensures(&mut self, code: &Rc<Code<'p>>) -> Vec<Result<bool, Stop>> {
         // Each has all that the body left, so that an endless one does not starve the next.
         let left = self.last_step - self.steps_used();
-        clauses
-            .map(|clause| {
-                self.allow(left);
-                self.boolean(frame, clause.expr)
-                    .map_err(|exit| exit.into_stop(frame.id))
-            })
-            .collect()
+        let run = |&clause: &_| {
+            self.allow(left);
+            self.execute(code, clause)
+        };
+        code.ensures.iter().map(run).collect()
     }
 
-    fn start(&mut self, function: FuncId, args: &[Value]) -> Flow<Frame<'p>> {
+    fn first_false(
+        &mut self,
+        code: &Rc<Code<'p>>,
+        clauses: &[code::Label],
+    ) -> Result<Option<usize>, Stop> {
+        for (index, &clause) in clauses.iter().enumerate() {
+            if !self.execute(code, clause)? {
+                return Ok(Some(index));
+            }
+        }
+        Ok(None)
+    }
+
+    fn body(&mut self, code: &Rc<Code<'p>>) -> Result<Value, Stop> {
+        self.execute(code, code.body)?;
+        Ok(self.stack[code.function.result.index()].clone())
+    }
+
+    fn start(&mut self, function: FuncId, args: &[Value]) -> Result<Rc<Code<'p>>, Stop> {
         (self.granted, self.fuel) = (0, 0);
         self.allow(self.budget);
         self.discard_output();
+        self.runs += 1;
         self.world = host::World::default();
-        self.frames = 1;
         self.memory = recall::Memory::default();
+        let code = self
+            .code(function)
+            .ok()
+            .filter(|code| code.function.param_count == args.len());
+        let code = code.ok_or(Stop::Unsupported(function))?;
+        self.entry_args.clear();
+        self.entry_args
+            .extend(self.observer.as_ref().map(|_| args.to_vec()));
         self.stack.clear();
         self.stack.extend_from_slice(args);
-        self.enter(function, 0)
+        self.stack.resize(code.registers, Value::Unit);
+        Ok(code)
+    }
+
+    #[inline]
+    fn code(&mut self, id: FuncId) -> Flow<Rc<Code<'p>>> {
+        if let Some(code) = self.codes.get(&id) {
+            return Ok(code.clone());
+        }
+        let function = self.program.function(id);
+        if function.gap.is_some() || function.kind == FunctionKind::Import {
+            return Err(Stop::Unsupported(id).into());
+        }
+        let code = Rc::new(compile::compile(self.program, id));
+        Ok(self.codes.entry(id).or_insert(code).clone())
     }
 
     fn discard_output(&mut self) {
@@ -216,87 +256,6 @@ impl<'p> Machine<'p> {
             host.stdout.clear();
             host.stderr.clear();
         }
-    }
-
-    /// Makes a frame of the arguments that lie on the stack from `base`.
-    fn enter(&mut self, id: FuncId, base: usize) -> Flow<Frame<'p>> {
-        let function = self.program.function(id);
-        if function.gap.is_some()
-            || function.kind == FunctionKind::Import
-            || self.stack.len() - base != function.param_count
-        {
-            return Err(Stop::Unsupported(id).into());
-        }
-        self.spend(function.locals.len() as u64)?;
-        self.stack.resize(base + function.locals.len(), Value::Unit);
-        Ok(Frame {
-            id,
-            function,
-            base,
-            moves: false,
-        })
-    }
-
-    fn run(&mut self, frame: &Frame<'p>) -> Flow<Value> {
-        let function = frame.function;
-        self.require(frame)?;
-        let value = self.body(frame)?;
-        if function.ensures.is_empty() {
-            return Ok(value);
-        }
-        *self.local(frame, function.result) = value.clone();
-        match self.first_false(frame, &function.ensures)? {
-            Some(index) => Err(frame.fail(function.ensures[index].expr, Cause::Ensures(index))),
-            None => Ok(value),
-        }
-    }
-
-    fn require(&mut self, frame: &Frame<'p>) -> Flow<()> {
-        let Some(index) = self.first_false(frame, &frame.function.requires)? else {
-            return Ok(());
-        };
-        let cause = match frame.function.kind {
-            FunctionKind::Invariant(_) => Cause::Invariant(index),
-            _ => Cause::Requires(index),
-        };
-        Err(frame.fail(frame.function.requires[index].expr, cause))
-    }
-
-    fn first_false(&mut self, frame: &Frame<'p>, clauses: &[Clause]) -> Flow<Option<usize>> {
-        for (index, clause) in clauses.iter().enumerate() {
-            match self.boolean(frame, clause.expr) {
-                Ok(true) => {}
-                Ok(false) => return Ok(Some(index)),
-                Err(exit) => return Err(exit.within(frame)),
-            }
-        }
-        Ok(None)
-    }
-
-    fn body(&mut self, frame: &Frame<'p>) -> Flow<Value> {
-        let args = self
-            .observer
-            .is_some()
-            .then(|| self.stack[frame.base..][..frame.function.param_count].to_vec());
-        let value = match self.eval(
-            &Frame {
-                moves: true,
-                ..*frame
-            },
-            frame.function.body,
-        ) {
-            Err(Exit::Return) => std::mem::replace(&mut self.returned, Value::Unit),
-            outcome => outcome.map_err(|exit| exit.within(frame))?,
-        };
-        if let (Some(observer), Some(args)) = (&mut self.observer, args) {
-            observer.returned(frame.id, &args, &value);
-        }
-        Ok(value)
-    }
-
-    #[inline]
-    fn local(&mut self, frame: &Frame<'p>, local: LocalId) -> &mut Value {
-        &mut self.stack[frame.base + local.index()]
     }
 
     #[inline]
@@ -334,57 +293,12 @@ impl<'p> Machine<'p> {
     fn spend_bytes(&mut self, bytes: usize) -> Flow<()> {
         self.spend((bytes / BYTES_PER_STEP) as u64)
     }
-}
 
-impl Frame<'_> {
-    #[cold]
-    fn fail(&self, at: ExprId, cause: Cause) -> Exit {
-        Stop::Failure(Failure {
-            cause,
-            trace: vec![(self.id, at)],
-        })
-        .into()
-    }
-
-    /// A value was not of its expression's type, which only an ill-typed argument can bring about.
-    #[cold]
-    fn ill_typed(&self) -> Exit {
-        Stop::Unsupported(self.id).into()
-    }
-}
-
-impl Exit {
-    /// No jump may leave a frame.
-    fn within(self, frame: &Frame<'_>) -> Self {
-        match self {
-            Self::Stop(_) => self,
-            _ => frame.ill_typed(),
+    /// Access for an update, which copies and pays for the items only if another value shares them.
+    fn unshare<'v, T: Clone>(&mut self, items: &'v mut Arc<Vec<T>>) -> Flow<&'v mut Vec<T>> {
+        if Arc::strong_count(items) > 1 {
+            self.spend_bytes(size_of_val(items.as_slice()))?;
         }
-    }
-
-    fn called_from(mut self, frame: &Frame<'_>, at: ExprId) -> Self {
-        if let Self::Stop(stop) = &mut self
-            && let Some(trace) = stop.trace_mut()
-        {
-            trace.push((frame.id, at));
-        }
-        self
-    }
-
-    fn into_stop(self, entry: FuncId) -> Stop {
-        let Self::Stop(mut stop) = self else {
-            return Stop::Unsupported(entry);
-        };
-        if let Some(trace) = stop.trace_mut() {
-            trace.reverse();
-        }
-        *stop
-    }
-}
-
-impl From<Stop> for Exit {
-    #[cold]
-    fn from(stop: Stop) -> Self {
-        Self::Stop(Box::new(stop))
+        Ok(Arc::make_mut(items))
     }
 }

@@ -45,18 +45,6 @@ pub enum Stop {
     Unsupported(FuncId),
 }
 
-impl Stop {
-    pub(super) fn trace_mut(&mut self) -> Option<&mut Vec<(FuncId, ExprId)>> {
-        match self {
-            Self::Failure(Failure { trace, .. })
-            | Self::World(Failure { trace, .. })
-            | Self::TooDeep { trace, .. }
-            | Self::Diverges { trace, .. } => Some(trace),
-            _ => None,
-        }
-    }
-}
-
 /// What a run can have too much of, and end with no status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -69,8 +57,6 @@ pub enum Resource {
     List,
     /// A `stdout_write` or `stderr_write` above the limit on output.
     Output,
-    /// More expressions under evaluation than the interpreter has room for.
-    Nesting,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -170,15 +170,4 @@ impl Value {
             _ => self == other,
         }
     }
-
-    /// Where the parts of a value that can be updated in place are kept.
-    pub(crate) fn allocation(&self) -> Option<usize> {
-        match self {
-            Self::Bytes(bytes) => Some(Arc::as_ptr(bytes).addr()),
-            Self::Vec { items: parts, .. } | Self::Adt { fields: parts, .. } => {
-                Some(Arc::as_ptr(parts).addr())
-            }
-            _ => None,
-        }
-    }
 }

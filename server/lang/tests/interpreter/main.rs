@@ -275,7 +275,7 @@ fn limits_stop_a_run_without_failing_it() {
     let checks = || {
         assert_eq!(module.run("down", &["255"]), "0");
         assert_eq!(module.run("down", &["256"]), "TooDeep");
-        assert_eq!(module.run("tall", &["0"]), "Capacity(Nesting)");
+        assert_eq!(module.run("tall", &["0"]), "TooDeep");
         assert_eq!(module.run("grow", &[]), "Steps");
         assert_eq!(
             Machine::new(&module.program, u64::MAX).call(module.id("grow"), &[]),
@@ -297,7 +297,7 @@ fn a_moved_owner_is_updated_in_place_and_no_other_holder_sees_it() {
         fn add(v: own Vec<i64>, x: i64) -> Vec<i64> { vec_push<i64>(v, x) }
         fn fill(n: usize) -> usize {
             let mut v = vec_with_capacity<i64>(n);
-            while vec_len<i64>(v) < n { v = add(v, 7); 0 }
+            while vec_len<i64>(v) < n { v = add(v, 7); v = vec_set<i64>(v, 0usize, vec_get<i64>(v, 0usize) + 1); 0 }
             vec_len<i64>(v)
         }",
     );

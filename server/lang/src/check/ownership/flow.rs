@@ -58,7 +58,6 @@ impl Walker<'_, '_> {
                 self.state.reachable = false;
             }
             ExprKind::Break | ExprKind::Continue => {
-                self.jumped_at = self.tick();
                 if let Some(innermost) = self.loops.last_mut() {
                     let exits = if matches!(expr.kind, ExprKind::Break) {
                         &mut innermost.breaks
@@ -263,16 +262,8 @@ impl Walker<'_, '_> {
             return operands(self);
         };
         self.visit(owner, Use::Read);
-        let before = self.tick();
         operands(self);
-        let (is_used_again, moves) = (
-            self.locals[place.local.index()].used_at.max(self.jumped_at) > before,
-            self.moves.len(),
-        );
         self.use_place(owner, place, usage);
-        if is_used_again {
-            self.moves.truncate(moves);
-        }
     }
 
     fn matching(&mut self, id: ExprId, scrutinee: ExprId, arms: &[Arm], usage: Use) -> Loan {

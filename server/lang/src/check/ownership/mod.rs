@@ -52,7 +52,6 @@ pub(super) fn check(
         state,
         loops: Vec::new(),
         clock: 0,
-        jumped_at: 0,
         in_clause: false,
         moves: Vec::new(),
         moved_params: Vec::new(),
@@ -127,8 +126,6 @@ struct Walker<'w, 'a> {
     loops: Vec<LoopExits>,
     /// Counts declarations and uses, to tell which came first.
     clock: u32,
-    /// When the last `break` or `continue` was met.
-    jumped_at: u32,
     in_clause: bool,
     /// The expressions that move a whole local.
     moves: Vec<(ExprId, LocalId)>,
