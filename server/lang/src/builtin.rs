@@ -219,8 +219,9 @@ builtins! {
     SetLen "set_len" (SetK) -> Usize;
     SetKeyAt "set_key_at" (SetK, Usize) -> K;
 
-    /// What an unknown function value gives: any value of the type. A run gives the argument, which
-    /// that value carries. Source cannot name it.
+    /// What an unknown function value gives: any value of the type. A run gives the first argument,
+    /// which that value carries. If it has no state, the value itself and its arguments follow. Source
+    /// cannot name it.
     UnknownResult "an unknown function" ('own T) -> T;
 
     StdoutWrite "stdout_write" (Slice) -> Usize uses STDOUT, allocates;

@@ -37,8 +37,30 @@ impl Indices {
                     found.extend(index.filter(|index| !found.contains(index)));
                 }
             }
+            if let Some((pattern, values)) = landmarks(terms, term) {
+                for value in values {
+                    let value = terms.int(value);
+                    let index = terms.solve(pattern, variable, value);
+                    found.extend(index.filter(|index| !found.contains(index)));
+                }
+            }
         }
         found
+    }
+}
+
+/// An index, and its values that stand out: each in a table, and those on either side of a seam.
+fn landmarks(terms: &Terms, term: Term) -> Option<(Term, std::ops::Range<i128>)> {
+    match *terms.node(term) {
+        Node::Table(ref bytes, index) => Some((index, 0..bytes.len().min(MOST_INDICES) as i128)),
+        Node::Ite([condition, a, b]) if terms.free(a) != 0 && terms.free(b) != 0 => {
+            let Node::Le([index, last]) = *terms.node(condition) else {
+                return None;
+            };
+            let last = terms.as_int(last)?;
+            Some((index, last..last.checked_add(2)?))
+        }
+        _ => None,
     }
 }
 

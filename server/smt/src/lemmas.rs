@@ -50,7 +50,9 @@ impl Terms {
                 grounding.instantiate(self, round);
             }
         }
-        self.all_of([grounding.lemmas, grounding.guarded, vec![formula]].concat())
+        let formula = self.all_of([grounding.lemmas, grounding.guarded, vec![formula]].concat());
+        let rounding = self.rounding_lemmas(formula);
+        self.all_of(rounding.into_iter().chain([formula]))
     }
 }
 

@@ -4,6 +4,8 @@
 
 mod arithmetic;
 mod binder;
+mod float;
+mod float_lemmas;
 mod instances;
 mod lean;
 mod lemmas;
@@ -15,6 +17,7 @@ mod solver;
 mod term;
 
 pub use binder::Captured;
+pub use float::{Rounded, Width};
 pub use lean::lean_theorem;
 pub use range::Range;
 pub use smtlib::{Logic, Script};

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Range;
+use crate::{Range, Rounded};
 
 pub struct Terms {
     identity: u64,
@@ -83,6 +83,8 @@ struct Entry {
 pub(crate) struct Symbol {
     pub label: String,
     sort: Sort,
+    /// What it means, if it is not an unknown.
+    pub rounded: Option<Rounded>,
 }
 
 impl Node {
@@ -190,7 +192,11 @@ impl Terms {
             Sort::Int(range) if range.is_empty() => Sort::Int(Range::ALL),
             _ => sort,
         };
-        self.symbols.push(Symbol { label, sort });
+        self.symbols.push(Symbol {
+            label,
+            sort,
+            rounded: None,
+        });
         SymbolId(self.symbols.len() as u32 - 1)
     }
 
@@ -201,18 +207,29 @@ impl Terms {
 
     /// The same key, sort and arguments always give the same term. The arguments are integers.
     pub fn unknown(&mut self, key: &str, label: &str, sort: Sort, args: &[Term]) -> Term {
-        let key = (key.to_owned(), args.len(), sort);
-        let symbol = self.by_key.get(&key).copied().unwrap_or_else(|| {
-            let symbol = self.new_symbol(label, sort);
-            self.by_key.insert(key, symbol);
-            symbol
-        });
+        let symbol = self.named(key, label, sort, args.len());
         self.apply(symbol, args)
     }
 
+    pub(crate) fn named(&mut self, key: &str, label: &str, sort: Sort, arity: usize) -> SymbolId {
+        let key = (key.to_owned(), arity, sort);
+        self.by_key.get(&key).copied().unwrap_or_else(|| {
+            let symbol = self.new_symbol(label, sort);
+            self.by_key.insert(key, symbol);
+            symbol
+        })
+    }
+
     pub fn apply(&mut self, symbol: SymbolId, args: &[Term]) -> Term {
-        let sort = self.symbols[symbol.0 as usize].sort;
-        self.intern(Node::Apply(symbol, args.into()), sort)
+        let (node, symbol) = (
+            Node::Apply(symbol, args.into()),
+            &self.symbols[symbol.0 as usize],
+        );
+        let Some(function) = symbol.rounded else {
+            return self.intern(node, symbol.sort);
+        };
+        let ranges: Vec<_> = args.iter().map(|&arg| self.range(arg)).collect();
+        self.number(node, function.range(&ranges))
     }
 
     /// The roots and all of them that a solver sees, operands first.

@@ -21,7 +21,7 @@ pub struct Unit {
     pub depends_on: Vec<usize>,
     /// Covers the unit's functions and all that they use, transitively, and nothing else.
     pub key: [u8; 32],
-    /// The first import or unchecked function that can be reached from it.
+    /// The first unchecked function that can be reached from it.
     pub gap: Option<FuncId>,
     pub traits: Traits,
 }
@@ -165,16 +165,15 @@ impl Unit {
         for &id in &functions {
             let (function, node) = (program.function(id), &nodes[id.index()]);
             hasher.update(function.fingerprint);
-            gap = gap.or(
-                (function.gap.is_some() || function.kind == FunctionKind::Import).then_some(id),
-            );
+            gap = gap.or(function.gap.is_some().then_some(id));
             traits.weight = traits.weight.saturating_add(function.exprs.len() as u64);
-            traits.is_pure &= function.effects.is_empty();
+            traits.is_pure &= function.effects.is_empty() && function.kind != FunctionKind::Import;
             for expr in &function.exprs {
                 match expr.kind {
                     ExprKind::Loop(_) => traits.loop_free = false,
-                    ExprKind::Builtin(builtin, _) => {
-                        traits.depends_on_world |= builtins::depends_on_world(builtin)
+                    ExprKind::Builtin(builtin, ref args) => {
+                        traits.depends_on_world |= builtins::depends_on_world(builtin);
+                        traits.is_pure &= !builtins::is_stateful(builtin, args);
                     }
                     _ => {}
                 }

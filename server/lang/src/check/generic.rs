@@ -204,9 +204,10 @@ impl<'a> Checker<'a> {
             let is_particular = |&callee: &usize| {
                 self.program.functions[callee].kind == FunctionKind::Template { parametric: false }
             };
+            let depends_on_size = on_records.contains(&index) && sizes_vectors(function);
             let parametric = parametric
                 && !is_cyclic
-                && !(on_records.contains(&index) && sizes_vectors(function))
+                && !depends_on_size
                 && !edges[index].iter().any(is_particular);
             if is_cyclic {
                 let (span, help) = (function.name_span, "use a loop, or write it for one type");

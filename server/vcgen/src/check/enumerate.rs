@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use semaprax_lang::hir::FuncId;
+use semaprax_lang::hir::{FuncId, Native};
 use semaprax_lang::interp::{Cause, Stop};
 use semaprax_lang::value::Value;
 use semaprax_smt::Range;
@@ -96,6 +96,8 @@ fn values(ty: &Type, ranges: &mut dyn Iterator<Item = Range>, most: usize) -> Op
             let (low, high) = ranges.next()?.bounds()?;
             (high - low < most as i128).then(|| (low..=high).map(Value::Int).collect())
         }
+        // A run takes an unknown function for a constant one.
+        Type::Aggregate(aggregate) if aggregate.native == Some(Native::Function) => None,
         Type::Aggregate(aggregate) => {
             if !aggregate.cases.is_empty() {
                 ranges.next();

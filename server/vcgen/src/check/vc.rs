@@ -13,7 +13,7 @@ use super::session::chain;
 use super::{FailureSite, Method, Outcome, Question, Unsat};
 use crate::exec::{Event, Hazard, Obligations, Translation, translate};
 use crate::ir::{Ir, Part, Procedure, SiteId, Symbol};
-use crate::{Claim, Plan, Refusal, Request, SideCondition, SymValue, Visit};
+use crate::{Claim, Plan, Received, Refusal, Request, SideCondition, SymValue, Visit};
 
 pub struct Vc {
     /// A search may build on these. It cannot change what a term means.
@@ -122,6 +122,11 @@ impl Vc {
 
     pub fn visits(&self) -> &[Visit] {
         &self.translation.obligations.visits
+    }
+
+    /// In the order in which a run asks.
+    pub fn received(&self) -> &[Received] {
+        &self.translation.obligations.received
     }
 
     /// Those that are not discharged yet.

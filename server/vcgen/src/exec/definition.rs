@@ -3,6 +3,7 @@
 
 use std::rc::Rc;
 
+use semaprax_lang::hir::Ty;
 use semaprax_smt::Term;
 
 use super::{Executor, Mode, Refusal, Result, SymValue};
@@ -75,6 +76,11 @@ impl Executor<'_> {
         if let Some(lemma) = self
             .lemma(callee)
             .filter(|it| it.never_fails && it.ends && it.within_limits)
+            .filter(|_| {
+                !callee
+                    .parameters()
+                    .any(|it| is_trusted(&callee.variable(it).ty))
+            })
         {
             let claims = [
                 Claim::NeverFails,
@@ -96,6 +102,15 @@ impl Executor<'_> {
             }
         }
         Ok(self.terms.all_of(facts))
+    }
+}
+
+/// The models of built-ins take its values to be well-formed, which an argument in a hint need not be.
+fn is_trusted(ty: &Type) -> bool {
+    match ty {
+        Type::Aggregate(it) => it.native.is_some() || it.fields.iter().any(|it| is_trusted(&it.ty)),
+        Type::Sequence(it) => matches!(it.source, Ty::String | Ty::Str) || is_trusted(&it.item),
+        _ => false,
     }
 }
 

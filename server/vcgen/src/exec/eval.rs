@@ -91,6 +91,14 @@ impl Executor<'_> {
                     &args,
                 )
             }
+            (&Op::Rounded(function), _) if operands.len() == function.arity() => {
+                let operands = self.numbers(frame, operands)?;
+                self.terms.rounded(function, &operands)
+            }
+            (&Op::Text(function), _) => {
+                let operands = self.eval_all(frame, operands)?;
+                return self.on_text(function, &operands);
+            }
             (Op::AtEntry, [inner]) => {
                 let (vars, values) = frame.entries.last().cloned().ok_or(Refusal::IllTyped)?;
                 self.spend(vars.len() / 8)?;

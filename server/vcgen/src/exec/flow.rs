@@ -5,7 +5,7 @@ use semaprax_lang::interp::Cause;
 use semaprax_smt::{Range, Term};
 
 use super::value::Origin;
-use super::{Event, Executor, Frame, Mode, Refusal, Result, SideCondition, SymValue};
+use super::{Event, Executor, Frame, Mode, Received, Refusal, Result, SideCondition, SymValue};
 use crate::builtins::SURROGATES;
 use crate::ir::{Expr, Label, Op, SiteId, Stmt, Type, VarId};
 
@@ -78,6 +78,15 @@ impl Executor<'_> {
                     "input",
                     &mut Origin::fresh(),
                 )?;
+                let reply = frame.procedure.replies.iter().find(|it| it.0 == *var);
+                frame
+                    .obligations
+                    .received
+                    .extend(reply.map(|&(_, ty)| Received {
+                        reach: frame.reach,
+                        ty,
+                        value: value.clone(),
+                    }));
                 frame.set(*var, Some(value));
                 self.valid(frame, *var)?
             }

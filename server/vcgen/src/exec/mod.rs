@@ -12,6 +12,7 @@ mod flow;
 mod loops;
 mod obligations;
 mod root;
+mod text;
 mod value;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -22,7 +23,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use semaprax_smt::{Captured, Range, Term, Terms};
 
 pub(crate) use self::obligations::{Event, Hazard, Obligations};
-pub use self::obligations::{Moment, Point, SideCondition, Visit};
+pub use self::obligations::{Moment, Point, Received, SideCondition, Visit};
 pub use self::root::admitted_ranges;
 pub(crate) use self::root::{Translation, translate};
 pub use self::value::SymValue;
@@ -85,6 +86,8 @@ struct Executor<'a> {
     /// True of all values. They say what the calls in hints mean.
     axioms: Vec<Term>,
     defined: FxHashSet<Term>,
+    /// The numbers that were written as text, with that text, since text was last read as a number.
+    decimals: Vec<(Term, SymValue)>,
     is_probing: bool,
     /// What every formula rests on.
     assumed: BTreeSet<(Symbol, Claim)>,

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use semaprax_lang::hir::Ty;
 use semaprax_lang::interp::Cause;
 use semaprax_smt::{Term, Terms};
 
+use super::SymValue;
 use crate::Claim;
 use crate::ir::{Procedure, SiteId, Symbol};
 
@@ -15,6 +17,15 @@ pub struct Obligations {
     /// Nothing follows from the translation until each of these is shown to be impossible.
     pub conditions: BTreeMap<SideCondition, Term>,
     pub visits: Vec<Visit>,
+    pub received: Vec<Received>,
+}
+
+/// An answer from the world, on the runs that ask for it. Only a search reads these.
+#[derive(Clone)]
+pub struct Received {
+    pub reach: Term,
+    pub ty: Ty,
+    pub value: SymValue,
 }
 
 /// A run meets the event at `site` only when `when` holds.
@@ -112,6 +123,11 @@ impl Obligations {
             let violated = terms.and(reach, violated);
             self.require(terms, condition.clone(), violated);
         }
+        let received = inner.received.iter();
+        self.received.extend(received.map(|it| Received {
+            reach: terms.and(reach, it.reach),
+            ..it.clone()
+        }));
         let visits = inner.visits.iter();
         self.visits.extend(visits.map(|it| Visit {
             reach: terms.and(reach, it.reach),

@@ -79,6 +79,7 @@ impl<'a> Executor<'a> {
             mentioned: mentioned(request.plan),
             axioms: Vec::new(),
             defined: Default::default(),
+            decimals: Vec::new(),
             is_probing: false,
             assumed: BTreeSet::new(),
         })

@@ -4,6 +4,7 @@
 use std::ops;
 use std::sync::Arc;
 
+use semaprax_smt::Rounded;
 use serde::{Deserialize, Serialize};
 
 use super::{Symbol, VarId};
@@ -63,11 +64,37 @@ pub enum Op {
         #[serde(with = "decimal")] i128,
         #[serde(with = "decimal")] i128,
     ),
+    /// Of floats, which are integers: see [`Rounded`].
+    Rounded(Rounded),
+    Text(TextFunction),
     /// The operand's value when the innermost loop was entered.
     AtEntry,
     /// The result of a pure function, and whether it has one.
     Call(Symbol),
     Returns(Symbol),
+}
+
+/// Of a text's bytes alone, whatever stands past its end. It is computed where its operands are
+/// constants, and is otherwise unknown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TextFunction {
+    /// Its position among all sequences of bytes, in ascending order. It is never computed.
+    Rank,
+    /// Of two: -1, 0 or 1.
+    Compare,
+    Characters,
+    /// Of a text, a word and an offset: the first hit from there, or -1.
+    Find,
+    TrimmedStart,
+    TrimmedEnd,
+    /// 0 or 1.
+    IsUtf8,
+    /// 0 or 1: whether it spells an `i64`.
+    IsNumber,
+    Number,
+    /// Of an integer, as a text.
+    Decimal,
 }
 
 impl Op {

@@ -7,11 +7,11 @@ mod types;
 
 use std::sync::Arc;
 
-use semaprax_lang::hir::ExprId;
+use semaprax_lang::hir::{ExprId, Ty};
 use semaprax_lang::interp::Cause;
 use serde::{Deserialize, Serialize};
 
-pub use expr::{Expr, Op};
+pub use expr::{Expr, Op, TextFunction};
 pub use program::Ir;
 pub use types::{Aggregate, Case, Field, LONGEST, Sequence, Type};
 
@@ -39,6 +39,8 @@ pub struct Procedure {
     pub result: VarId,
     /// What the run has done to the world so far. It is passed to callees, and comes back changed.
     pub world: Option<VarId>,
+    /// The variables whose `Havoc` stands for an answer from the world, with its type.
+    pub replies: Vec<(VarId, Ty)>,
     /// One for each conjunct.
     pub requires: Vec<Clause>,
     /// `None` for code that is not checked, which may do anything.
@@ -61,7 +63,7 @@ pub struct Traits {
     pub cycle: Option<usize>,
     /// It reaches no loop and no recursion.
     pub loop_free: bool,
-    /// It reaches an import, or code that is not checked.
+    /// It reaches code that is not checked.
     pub has_gap: bool,
     /// How many frames a call takes at most, unless it reaches recursion.
     pub frames: Option<u32>,

@@ -9,7 +9,7 @@ use semaprax_lang::hir::{AdtId, AdtKind, FuncId, IntTy, Program, Scalar, Ty};
 use semaprax_smt::Range;
 
 use super::{Aggregate, Case, Field, LONGEST, Procedure, Sequence, Symbol, Type};
-use crate::builtins::BYTES_CAPACITY;
+use crate::builtins::{BYTES_CAPACITY, lay_out};
 use crate::{CallGraph, lower};
 
 #[derive(Clone)]
@@ -131,6 +131,9 @@ impl<'p> Ir<'p> {
                 name: it.name.clone(),
                 ty: self.ty(it.ty),
             }));
+            if let (Some(native), true) = (adt.native, cases.is_empty()) {
+                lay_out(native, &mut fields);
+            }
             if adt.kind == AdtKind::Variant {
                 cases.push(Case {
                     name: case.name.clone(),
@@ -141,11 +144,9 @@ impl<'p> Ir<'p> {
         let invariant = adt
             .invariant
             .map(|id| self.program.function(id).symbol.clone());
-        Type::Aggregate(Arc::new(Aggregate::new(
-            adt.name.clone(),
-            fields,
-            cases,
-            invariant,
-        )))
+        Type::Aggregate(Arc::new(Aggregate {
+            native: adt.native,
+            ..Aggregate::new(adt.name.clone(), fields, cases, invariant)
+        }))
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range as Span;
 use std::sync::Arc;
 
-use semaprax_lang::hir::{IntTy, Ty};
+use semaprax_lang::hir::{IntTy, Native, Ty};
 use semaprax_smt::Range;
 
 use super::{Expr, Op, Symbol};
@@ -16,7 +16,7 @@ pub enum Type {
     Bool,
     Int(IntTy),
     Char,
-    /// An integer that stands for a float.
+    /// The ordinal of a float: see [`semaprax_smt::Width`].
     Float,
     /// An integer that the program does not compute with: a case, or a count of passes.
     Count(Range),
@@ -31,6 +31,8 @@ pub struct Aggregate {
     /// Empty, but for a variant.
     pub cases: Vec<Case>,
     pub invariant: Option<Symbol>,
+    /// The first case of such a type may end in a field that its values at run time do not show.
+    pub native: Option<Native>,
     /// Some value of this shape is no value of the type.
     pub is_constrained: bool,
     pub zero: Expr,
@@ -61,7 +63,7 @@ impl Type {
         match *self {
             Self::Int(int) => Some(Range::new(int.min(), int.max())),
             Self::Char => Some(Range::new(0, u32::from(char::MAX).into())),
-            Self::Float => Some(Range::ALL),
+            Self::Float => Self::Int(IntTy::I64).range(),
             Self::Count(range) => Some(range),
             Self::Bool | Self::Aggregate(_) | Self::Sequence(_) => None,
         }
@@ -121,6 +123,7 @@ impl Aggregate {
             fields,
             cases,
             invariant,
+            native: None,
         }
     }
 

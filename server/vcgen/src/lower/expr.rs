@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use semaprax_lang::hir::{self, BinaryOp, ExprId, ExprKind, FuncId, Literal, Ty};
+use semaprax_lang::hir::{self, BinaryOp, ExprId, ExprKind, FuncId, FunctionKind, Literal, Ty};
+use semaprax_smt::Width;
 
 use super::{Lowering, RETURN, var};
 use crate::builtins;
@@ -146,6 +147,9 @@ impl Lowering<'_> {
             self.emit(Stmt::Limit(Op::Returns(callee.clone()).of(args.clone())));
             return Op::Call(callee).of(args);
         }
+        if function.kind == FunctionKind::Import && function.gap.is_none() {
+            return builtins::reply(self, &callee, &args, function.return_ty);
+        }
         let (site, result) = (self.site(at), self.variable(self.ir.ty(function.return_ty)));
         let world = self
             .world
@@ -210,8 +214,8 @@ pub(super) fn literal(literal: &Literal) -> Expr {
         Literal::Int(value) => value.into(),
         Literal::Bool(value) => value.into(),
         Literal::Char(value) => Expr::Int(u32::from(value).into()),
-        Literal::F32(value) => builtins::float::constant(value.to_bits().into(), 32),
-        Literal::F64(value) => builtins::float::constant(value.to_bits(), 64),
+        Literal::F32(value) => Width::F32.ordinal(value.into()).into(),
+        Literal::F64(value) => Width::F64.ordinal(value).into(),
         Literal::Text(ref text) => Op::Bytes(Arc::from(text.as_bytes())).of([]),
         Literal::Array(ref bytes) => Op::Bytes(bytes.clone()).of([]),
     }

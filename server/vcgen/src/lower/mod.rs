@@ -6,7 +6,7 @@ mod hint;
 mod operator;
 
 use rustc_hash::FxHashMap;
-use semaprax_lang::hir::{BinaryOp, ExprId, ExprKind, FuncId, Function, FunctionKind, LocalId};
+use semaprax_lang::hir::{BinaryOp, ExprId, ExprKind, FuncId, Function, FunctionKind, LocalId, Ty};
 use semaprax_lang::interp::Cause;
 
 use crate::ir::{
@@ -22,6 +22,7 @@ pub struct Lowering<'a> {
     pub ir: &'a Ir<'a>,
     pub function: &'a Function,
     pub world: Option<VarId>,
+    pub replies: Vec<(VarId, Ty)>,
     variables: Vec<Variable>,
     sites: Vec<Site>,
     site_of: FxHashMap<ExprId, SiteId>,
@@ -47,6 +48,7 @@ pub fn procedure(ir: &Ir<'_>, id: FuncId) -> Procedure {
         ir,
         function,
         world: None,
+        replies: Vec::new(),
         variables: function.locals.iter().map(variable).collect(),
         sites: Vec::new(),
         site_of: FxHashMap::default(),
@@ -97,6 +99,7 @@ pub fn procedure(ir: &Ir<'_>, id: FuncId) -> Procedure {
         params: function.param_count,
         result,
         world: this.world,
+        replies: this.replies,
         requires,
         body,
         ensures,

@@ -11,9 +11,7 @@ impl Lowering<'_> {
     pub(super) fn unary(&mut self, id: ExprId, op: UnaryOp, operand: ExprId) -> Expr {
         match (op, self.function.expr(id).ty, self.expr(operand)) {
             (UnaryOp::Not, _, value) => !value,
-            (UnaryOp::Neg, ty @ Ty::Scalar(Scalar::F32 | Scalar::F64), value) => {
-                float::negated(ty, value)
-            }
+            (UnaryOp::Neg, Ty::Scalar(Scalar::F32 | Scalar::F64), value) => float::negated(&value),
             (UnaryOp::Neg, _, Expr::Int(value @ 0..)) => {
                 self.fitted(id, Cause::NegOverflow, Expr::Int(-value))
             }
@@ -27,9 +25,9 @@ impl Lowering<'_> {
         };
         let ty = self.function.expr(left).ty;
         let (a, b) = match (self.type_of(left), op) {
-            (Type::Float, _) => return float::binary(op, ty, a, b),
+            (Type::Float, _) => return float::binary(self, op, ty, a, b),
             (Type::Sequence(_), BinaryOp::Eq | BinaryOp::Ne) => (text::equal(&a, &b), true.into()),
-            (Type::Sequence(_), _) => (text::order(self, &a, &b), 0.into()),
+            (Type::Sequence(_), _) => text::ranks(self, &a, &b),
             // Only a variant with no payloads can be compared.
             (Type::Aggregate(aggregate), _)
                 if aggregate.fields.len() == 1 && !aggregate.cases.is_empty() =>

@@ -1,5 +1,7 @@
 //! Expressions that relate the values of two versions of a type.
 
+use semaprax_lang::hir::Native;
+
 use super::shape::{CaseShape, Shape};
 use crate::ir::{Aggregate, Expr, Op, Type};
 
@@ -40,6 +42,9 @@ pub fn project(
                     }
                     None => filler.field(target),
                 });
+                let hidden = new.fields_of(case).skip(shape.fields.len());
+                let hidden = hidden.filter(|_| new.native.is_some());
+                let fields = fields.chain(hidden.map(|it| value.field(it)));
                 let converted = old.construct(shape.base_case as usize, fields);
                 if new.cases.is_empty() {
                     converted
@@ -86,8 +91,11 @@ pub fn same(ty: &Type, a: &Expr, b: &Expr, depth: u8) -> Expr {
                 a.field(0).equals(b.field(0))
             };
             (0..aggregate.cases.len().max(1)).fold(tags, |all, case| {
+                // A map's table says again what its entries do.
+                let is_keyed = matches!(aggregate.native, Some(Native::Map | Native::Set));
                 let fields = aggregate
                     .fields_of(case)
+                    .filter(|&it| it == 0 || !is_keyed)
                     .map(|it| same(&aggregate.fields[it].ty, &a.field(it), &b.field(it), depth));
                 all & is_case(aggregate, a, case)
                     .implies(fields.fold(true.into(), |all: Expr, it| all & it))

@@ -165,6 +165,7 @@ pub fn product<'a>(
         params,
         result,
         world: None,
+        replies: Vec::new(),
         requires: Vec::new(),
         body: Some(body),
         ensures: Vec::new(),

@@ -199,9 +199,17 @@ impl<'a> Body<'_, 'a> {
             locals.push(local);
         }
         let answer = self.add_local(&format!("{}.answer", name.text), result, false, span);
-        let read = self.push(ExprKind::Local(answer), result, span);
+        let mut inputs = vec![answer];
+        if self.checker.program.adt(adt).name == FnKind::Plain.keyword() {
+            inputs.extend([callee].iter().chain(&locals));
+        }
+        let inputs = inputs.into_iter().map(|local| {
+            let ty = self.function.local(local).ty;
+            self.push(ExprKind::Local(local), ty, span)
+        });
+        let inputs = inputs.collect();
         let unknown = self.push(
-            ExprKind::Builtin(Builtin::UnknownResult, vec![read]),
+            ExprKind::Builtin(Builtin::UnknownResult, inputs),
             result,
             span,
         );
