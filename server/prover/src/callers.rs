@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 use semaprax_lang::hir::{FuncId, FunctionKind};
 use semaprax_lang::interp::Cause;
+use semaprax_vcgen::{Method, declaration};
 
 use crate::Prover;
-use crate::graph::declaration;
-use crate::report::{Counterexample, Proof, Reason, Site, Verdict};
+use crate::report::{Counterexample, FunctionReport, Obstacle, Site, Unseen, Verdict, Violation};
 
 impl Prover<'_> {
     /// Needs the reports of the function's callers. `open_world` says why some may be unseen.
@@ -42,52 +42,43 @@ impl Prover<'_> {
         {
             return Verdict::Refuted(counterexample.clone());
         }
-        let unseen = if function.escapes {
-            Some("it is used as a value, named by id, or within reach of code that is not checked")
+        let unseen = if let Some(why) = open_world {
+            Some(Unseen::Because(why.into()))
+        } else if function.escapes {
+            Some(Unseen::Escapes)
         } else if callers
             .iter()
             .all(|&caller| self.graph.unit_of(caller) == self.graph.unit_of(id))
         {
-            Some("nothing here calls it")
+            Some(Unseen::NoCaller)
         } else {
-            verdicts
-                .contains(&None)
-                .then_some("code that is not checked calls it")
+            verdicts.contains(&None).then_some(Unseen::UncheckedCaller)
         };
-        if let Some(why) = open_world.or(unseen) {
-            let detail = format!("{why}, so the clause keeps its run-time check");
-            return Verdict::Inconclusive {
-                reason: Reason::OpenWorld,
-                detail,
-            };
-        }
         // A caller that never returns spoils nothing, but cannot alone make the proof say something.
         let strength = |verdict: &&&Verdict| match verdict {
-            Verdict::Inconclusive {
-                reason: Reason::Vacuous,
-                ..
-            } => 3,
-            Verdict::Proved(Proof::Smt { .. }) => 2,
-            Verdict::Proved(Proof::Enumerated { .. }) => 1,
+            Verdict::Inconclusive(open) if matches!(open.obstacle, Obstacle::Vacuous { .. }) => 3,
+            Verdict::Proved(proof) if matches!(proof.method(), Method::Smt { .. }) => 2,
+            Verdict::Proved(_) => 1,
             _ => 0,
         };
-        let weakest = verdicts.iter().flatten().min_by_key(strength);
-        weakest.map_or_else(
-            || Verdict::Inconclusive {
-                reason: Reason::OpenWorld,
-                detail: "nothing here calls it".into(),
-            },
-            |&verdict| verdict.clone(),
-        )
+        match (unseen, verdicts.iter().flatten().min_by_key(strength)) {
+            (None, Some(&weakest)) => weakest.clone(),
+            (unseen, _) => Verdict::open(
+                None,
+                Obstacle::OpenWorld(unseen.unwrap_or(Unseen::NoCaller)),
+            ),
+        }
     }
 }
 
 /// Which failures a run from an entry point can meet.
 pub struct Reachability<'a> {
     prover: Prover<'a>,
-    reached: BTreeMap<(Site, Cause), &'a Counterexample>,
+    reached: BTreeMap<(Site, Option<Cause>), &'a Counterexample>,
     /// Within reach of an entry point whose failures are not all known.
     doubtful: FxHashSet<FuncId>,
+    /// Within reach of one that is not proved to end.
+    may_hang: FxHashSet<FuncId>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -108,59 +99,87 @@ impl<'a> Reachability<'a> {
         for finding in entries
             .iter()
             .filter_map(|&entry| (prover.reports)(entry))
-            .flat_map(|report| &report.findings)
+            .flat_map(|report| {
+                let endless = report
+                    .termination
+                    .iter()
+                    .filter_map(|verdict| match verdict {
+                        Verdict::Refuted(found) => Some(&**found),
+                        _ => None,
+                    });
+                report.findings.iter().chain(endless)
+            })
         {
             if let Some(leaf) = leaf(prover, finding) {
                 reached.entry(leaf).or_insert(finding);
             }
         }
-        entries.retain(|&entry| {
-            !(prover.reports)(entry).is_some_and(|report| report.findings_complete)
-        });
-        let mut doubtful = prover.graph.reachable(&entries);
-        if doubtful
-            .iter()
-            .any(|&id| program.function(id).gap.is_some())
-        {
-            entries.extend(
-                program
-                    .function_ids()
-                    .filter(|&id| program.function(id).escapes),
-            );
-            doubtful = prover.graph.reachable(&entries);
-        }
+        let within_reach = |is_known: fn(&FunctionReport) -> bool| {
+            let mut roots: Vec<_> = entries
+                .iter()
+                .copied()
+                .filter(|&entry| !(prover.reports)(entry).is_some_and(is_known))
+                .collect();
+            if prover
+                .graph
+                .reachable(&roots)
+                .iter()
+                .any(|&id| program.function(id).gap.is_some())
+            {
+                roots.extend(
+                    program
+                        .function_ids()
+                        .filter(|&id| program.function(id).escapes),
+                );
+            }
+            prover
+                .graph
+                .reachable(&roots)
+                .into_iter()
+                .map(|id| declaration(program, id))
+                .collect()
+        };
         Self {
             prover: *prover,
             reached,
-            doubtful: doubtful
-                .into_iter()
-                .map(|id| declaration(program, id))
-                .collect(),
+            doubtful: within_reach(|report| report.findings_complete),
+            may_hang: within_reach(|report| {
+                report.lemma.is_some() && report.termination.as_ref().is_none_or(Verdict::is_proved)
+            }),
         }
     }
 
-    /// Whether a run from an entry point fails at the same operation, in the same way.
+    /// Whether a run from an entry point fails at the same operation in the same way, or never leaves the same loop.
     pub fn of(&self, finding: &Counterexample) -> Reach<'a> {
         let Some(leaf) = leaf(&self.prover, finding) else {
             return Reach::Unknown;
+        };
+        let doubtful = if leaf.1.is_some() {
+            &self.doubtful
+        } else {
+            &self.may_hang
         };
         match (
             self.reached.get(&leaf),
             self.prover.graph.find(&leaf.0.function),
         ) {
             (Some(counterexample), _) => Reach::Reached(counterexample),
-            (None, Some(function)) if !self.doubtful.contains(&function) => Reach::Never,
+            (None, Some(function)) if !doubtful.contains(&function) => Reach::Never,
             _ => Reach::Unknown,
         }
     }
 }
 
 /// The operation at fault. For a false `requires` clause that is the call, and in an instance it is the template's.
-fn leaf(prover: &Prover<'_>, finding: &Counterexample) -> Option<(Site, Cause)> {
-    let (trace, cause) = finding.place()?;
+fn leaf(prover: &Prover<'_>, finding: &Counterexample) -> Option<(Site, Option<Cause>)> {
+    let (trace, cause) = match &finding.violation {
+        Violation::Trapped { trace, cause, .. } => (trace, Some(*cause)),
+        Violation::Diverges { trace, .. } | Violation::TooDeep { trace } => (trace, None),
+        Violation::Ensures { .. } => return None,
+    };
     let site = trace.iter().nth_back(usize::from(matches!(
         cause,
-        Cause::Requires(_) | Cause::Invariant(_)
+        Some(Cause::Requires(_) | Cause::Invariant(_))
     )))?;
     let function = declaration(prover.program, prover.graph.find(&site.function)?);
     Some((

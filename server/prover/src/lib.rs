@@ -1,36 +1,38 @@
-//! Internal: turns checked SEMAPRAX into goals and decides them.
-//!
-//! A goal is `proved` when the solver rules out each of its targets in a sound translation
-//! (`encode`), and `refuted` when the interpreter shows an input (`replay`). All else only guesses.
+//! Internal: searches for proofs and counterexamples. Nothing here is trusted: a goal is `proved` only
+//! by `semaprax_vcgen`, from a plan that this crate guesses, and `refuted` only by a run.
 
+mod budget;
 mod callers;
+mod calls;
+mod candidates;
 mod certificate;
-mod compare;
-mod decide;
-mod encode;
-mod graph;
-mod hint;
+mod hardness;
+mod hints;
 mod infer;
 mod inputs;
-mod limits;
-mod oracle;
-mod plan;
 mod replay;
 mod report;
+mod runs;
+mod solve;
 mod solver;
-mod subject;
+mod strategy;
 mod suggest;
-mod term;
+mod task;
+mod verdicts;
 
 use semaprax_lang::hir::{FuncId, Program};
+use semaprax_lang::value::Value;
+use semaprax_vcgen::ir::Ir;
+use semaprax_vcgen::{Lemma, Lemmas};
 
 pub use callers::{Reach, Reachability};
-pub use certificate::{BadHints, Certified, NotCertifiable, Rebuilt, in_basic_subset, rebuild};
-pub use compare::{Change, ChangeKind, Compared, Witness, compare, same_signature};
-pub use graph::{CallGraph, Unit};
+pub use certificate::{Certified, NotCertifiable, Rebuilt, in_basic_subset, rebuild};
 pub use replay::replay;
 pub use report::*;
-pub use solver::{Answer, Query, Solver, SolverError};
+pub use semaprax_smt::{Answer, Engine, Query, Solver, SolverError};
+pub use semaprax_vcgen::{BadHints, CallGraph, Goal, Method, Proof, Unit};
+
+use crate::task::Task;
 
 #[derive(Clone, Copy)]
 pub struct Prover<'a> {
@@ -55,13 +57,8 @@ pub struct Options {
     pub suggest: bool,
     /// How many times the default budget each function gets, from 1 to 100.
     pub effort: u32,
-}
-
-/// A relational law is the first postcondition of its function.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Goal {
-    Postcondition(usize),
-    Safety,
+    /// How many steps and terms one translation may take.
+    pub size_limit: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,6 +71,7 @@ impl Default for Options {
             enumerate: true,
             suggest: true,
             effort: 1,
+            size_limit: budget::TRANSLATION_SIZE,
         }
     }
 }
@@ -81,44 +79,84 @@ impl Default for Options {
 impl Prover<'_> {
     /// One report for each of the unit's functions. Those of its callees must be there.
     pub fn prove_unit(&self, unit: usize) -> Result<Vec<FunctionReport>, Cancelled> {
-        let mut reports = Vec::new();
-        for mut search in decide::search_unit(*self, unit)? {
-            let mut report = search.report();
-            if self.options.suggest && !report.findings.is_empty() {
-                report.suggestion = suggest::suggest(&mut search);
-                search.ensure_live()?;
-                report.transient = search.oracle.is_transient();
-            }
-            reports.push((search.subject.id, report));
-        }
-        let functions = &self.graph.units()[unit].functions;
-        reports.extend(
-            functions
-                .iter()
-                .filter_map(|&id| Some((id, decide::unchecked_report(self.program, id)?))),
-        );
-        reports.sort_by_key(|&(id, _)| &self.program.function(id).symbol);
-        Ok(reports.into_iter().map(|(_, report)| report).collect())
+        Ok(self.search(&Ir::new(self.program, self.graph), unit)?.0)
+    }
+
+    /// Proves the function's unit again, and tells how it went. The attempts ask their queries in order.
+    pub fn explain(&self, id: FuncId) -> Result<Explanation, Cancelled> {
+        let ir = Ir::new(self.program, self.graph);
+        let (mut reports, mut attempts) = self.search(&ir, self.graph.unit_of(id))?;
+        let position = self
+            .graph
+            .unit(id)
+            .functions
+            .iter()
+            .position(|&it| it == id)
+            .unwrap_or(0);
+        let attempts = attempts.drain(..).map(|(attempt, decided)| Attempt {
+            decided: decided
+                .into_iter()
+                .filter(|it| it.0 == id)
+                .map(|it| it.1)
+                .collect(),
+            ..attempt
+        });
+        Ok(Explanation {
+            attempts: attempts.collect(),
+            report: reports.swap_remove(position),
+            ir: hints::listing(&ir, &ir.of(id)),
+        })
     }
 
     /// Distinct inputs that are worth running, the smallest first. `requires` may refuse some.
-    pub fn sample_inputs(&self, id: FuncId) -> Vec<Vec<semaprax_lang::value::Value>> {
-        let mut sampler = inputs::Sampler::new(self.program, id);
-        let mut samples: Vec<_> = (0..256).map_while(|_| sampler.draw()).collect();
+    pub fn sample_inputs(&self, id: FuncId) -> Vec<Vec<Value>> {
+        let mut sampler = inputs::Sampler::new(&Ir::new(self.program, self.graph), id);
+        let mut samples: Vec<_> = (0..256).map_while(|_| Some(sampler.draw()?.args)).collect();
         samples.sort_by_key(|input| inputs::magnitude(input));
         samples.dedup();
         samples
     }
 
-    /// The facts about a callee's result, if it is known never to fail.
-    fn lemma(&self, callee: FuncId) -> Option<Vec<hint::Hint>> {
-        let report = (self.reports)(callee).filter(|report| report.total)?;
-        Some(
-            report
-                .result_facts
-                .iter()
-                .filter_map(|fact| fact.parse().ok())
-                .collect(),
-        )
+    fn search(
+        &self,
+        ir: &Ir<'_>,
+        unit: usize,
+    ) -> Result<(Vec<FunctionReport>, Vec<task::Turn>), Cancelled> {
+        let functions = &self.graph.units()[unit].functions;
+        let reports = |id| (self.reports)(id);
+        let mut task = Task::new(self.with_reports(&reports), ir, functions, None);
+        strategy::run(&mut task, strategy::SCHEDULE);
+        let mut reports = task.reports(functions);
+        if self.options.suggest {
+            suggest::add_to(&mut task, functions, &mut reports);
+        }
+        if self.solver.is_cancelled() || task.solver.trouble == Some(SolverError::Cancelled) {
+            return Err(Cancelled);
+        }
+        reports
+            .iter_mut()
+            .for_each(|report| report.transient = task.solver.is_transient());
+        Ok((reports, task.turns))
+    }
+
+    /// Lets it be paired with what lives less long.
+    fn with_reports<'b>(&'b self, reports: Reports<'b>) -> Prover<'b> {
+        Prover {
+            program: self.program,
+            graph: self.graph,
+            solver: self.solver,
+            options: self.options,
+            reports,
+        }
+    }
+
+    fn report(&self, function: &str) -> Option<&FunctionReport> {
+        (self.reports)(self.graph.find(function)?)
+    }
+}
+
+impl Lemmas for Prover<'_> {
+    fn of(&self, function: &str) -> Option<&Lemma> {
+        self.report(function)?.lemma.as_ref()
     }
 }

@@ -1,45 +1,203 @@
-//! What the prover asks of a solver.
+//! One unit's dealings with the solver, under a budget.
 
-/// Blocks until the query is answered. Calls may come from several threads.
-pub trait Solver: Sync {
-    fn solve(&self, query: &Query<'_>) -> Result<Answer, SolverError>;
+use semaprax_smt::{Engine, Query, Solver, SolverError, Term};
+use semaprax_vcgen::ir::Ir;
+use semaprax_vcgen::{Effort, Model, Obligation, Question, Refusal, Reply, Request, Session, Vc};
 
-    /// Polled during long work that asks no query.
-    fn is_cancelled(&self) -> bool {
-        false
-    }
+use crate::budget;
+use crate::hardness::is_too_hard;
+
+pub struct BudgetedSolver<'a> {
+    solver: &'a dyn Solver,
+    session: Session<'a>,
+    rlimit: u64,
+    /// The work that is left to the present stage.
+    pub allowance: u64,
+    pub spent: u64,
+    pub queries: u32,
+    pub unanswered: u32,
+    pub timeouts: u32,
+    /// After this, nothing more is asked.
+    pub trouble: Option<SolverError>,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Query<'a> {
-    /// Declarations and assertions, with no `set-logic`, `push` or `check-sat`.
-    pub assertions: &'a str,
-    /// Terms whose values are wanted after `sat`.
-    pub values: &'a [String],
-    /// The budget, in the solver's resource units.
-    pub rlimit: u64,
-    /// Worth a first try in a warm process, from which only `unsat` may be kept.
-    pub expect_unsat: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Answer {
     Unsat,
-    /// One value for each of [`Query::values`], from a solver that was just reset. `true` is 1 and
-    /// `false` 0; an integer too large for `i128` saturates.
-    Sat(Vec<i128>),
-    /// The budget ran out, or the solver gave up.
+    Sat(Model),
     Unknown,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum SolverError {
-    #[error("{0}")]
-    NotProvisioned(String),
-    #[error("the solver ran past its time limit")]
-    Timeout,
-    #[error("the solver failed: {0}")]
-    Failed(String),
-    #[error("the request was cancelled")]
-    Cancelled,
+/// What hangs on an answer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stakes {
+    /// A guess, or an input that would be good to have.
+    Low,
+    /// A verdict.
+    High,
+}
+
+impl<'a> BudgetedSolver<'a> {
+    pub fn new(solver: &'a dyn Solver, rlimit: u64, allowance: u64) -> Self {
+        let session = Session::new(solver);
+        Self {
+            solver,
+            session,
+            rlimit,
+            allowance,
+            spent: 0,
+            queries: 0,
+            unanswered: 0,
+            timeouts: 0,
+            trouble: None,
+        }
+    }
+
+    pub fn is_spent(&mut self) -> bool {
+        if self.solver.is_cancelled() {
+            self.trouble = Some(SolverError::Cancelled);
+        }
+        self.trouble.is_some() || self.allowance == 0
+    }
+
+    /// A result that was shaped by the wall clock or by a sick solver could differ next time.
+    pub fn is_transient(&self) -> bool {
+        self.trouble.is_some() || self.timeouts > 0
+    }
+
+    pub fn charge(&mut self, work: u64) {
+        self.allowance = self.allowance.saturating_sub(work);
+        self.spent += work;
+    }
+
+    /// Takes on the cost and the troubles of work that was done on its behalf.
+    pub fn absorb(&mut self, other: &BudgetedSolver<'_>) {
+        self.charge(other.spent);
+        self.timeouts += other.timeouts;
+        self.trouble = self.trouble.take().or(other.trouble.clone());
+    }
+
+    pub fn translate(&mut self, ir: &Ir<'_>, request: Request<'_>) -> Result<Vc, Refusal> {
+        let vc = Vc::generate(ir, request);
+        self.charge(
+            budget::TERM_COST * vc.as_ref().map_or(request.size, |vc| vc.terms.size()) as u64,
+        );
+        vc
+    }
+
+    /// Whether any of the obligations can be broken. If none can, they are discharged.
+    pub fn discharge(
+        &mut self,
+        vc: &mut Vc,
+        obligations: &[Obligation],
+        wanted: &[Term],
+        stakes: Stakes,
+    ) -> Answer {
+        let question = vc.question(obligations, wanted);
+        self.answer(vc, &question, true, stakes)
+    }
+
+    /// Looks for a model of any formula over the translation's terms.
+    pub fn search(&mut self, vc: &mut Vc, formula: Term, wanted: &[Term]) -> Answer {
+        let question = vc.search(formula, wanted);
+        self.answer(vc, &question, false, Stakes::Low)
+    }
+
+    pub fn answer(
+        &mut self,
+        vc: &mut Vc,
+        question: &Question,
+        expect_unsat: bool,
+        stakes: Stakes,
+    ) -> Answer {
+        match self.reply(vc, question, expect_unsat, stakes) {
+            Reply::Unsat(unsat) => {
+                vc.accept(unsat);
+                Answer::Unsat
+            }
+            Reply::Sat(model) => Answer::Sat(model),
+            Reply::Unknown => Answer::Unknown,
+        }
+    }
+
+    fn reply(&mut self, vc: &Vc, question: &Question, expect_unsat: bool, stakes: Stakes) -> Reply {
+        if let Some(unsat) = self.session.recall(question) {
+            return Reply::Unsat(unsat);
+        }
+        let script = question.script();
+        let cost = if script.logic.nonlinear {
+            budget::NONLINEAR_COST
+        } else {
+            1
+        };
+        // Reading a script takes units too.
+        let reading = script.text.len() as u64;
+        let [first, second] =
+            [budget::FIRST_TRY, budget::SECOND_TRY].map(|part| self.rlimit / part + reading);
+        let mut tries = vec![(Engine::Default, first)];
+        tries.extend((script.logic.nonlinear && expect_unsat).then_some((Engine::Simplex, first)));
+        tries.extend((stakes == Stakes::High).then_some((Engine::Default, second / cost.min(2))));
+        for (attempt, (engine, rlimit)) in tries.into_iter().enumerate() {
+            if self.is_spent() || attempt == 0 && is_too_hard(&vc.terms, question.formula(), stakes)
+            {
+                break;
+            }
+            self.queries += 1;
+            self.charge(budget::QUERY_COST + budget::BYTE_COST * reading);
+            match self.session.ask(
+                question,
+                Effort {
+                    rlimit,
+                    expect_unsat: expect_unsat && attempt == 0 && !script.logic.nonlinear,
+                    engine,
+                },
+            ) {
+                Ok(Reply::Unknown) => {
+                    self.unanswered += 1;
+                    self.charge(rlimit * cost);
+                }
+                Ok(reply) => {
+                    self.charge(if attempt == 0 { 0 } else { rlimit * cost / 2 });
+                    return reply;
+                }
+                Err(trouble) => {
+                    self.note(trouble);
+                    break;
+                }
+            }
+        }
+        Reply::Unknown
+    }
+
+    /// The text of a solution of Horn clauses.
+    pub fn solve_horn(&mut self, clauses: &str) -> Option<String> {
+        if self.is_spent() {
+            return None;
+        }
+        let rlimit = self.rlimit / budget::SECOND_TRY;
+        self.queries += 1;
+        self.charge(rlimit / 2);
+        let query = Query {
+            assertions: clauses,
+            values: &[],
+            rlimit,
+            expect_unsat: false,
+            engine: Engine::Horn,
+        };
+        match self
+            .solver
+            .solve(&query)
+            .map_err(|trouble| self.note(trouble))
+        {
+            Ok(semaprax_smt::Answer::Solution(text)) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// A time-out costs only the query that met it.
+    fn note(&mut self, trouble: SolverError) {
+        self.timeouts += u32::from(trouble == SolverError::Timeout);
+        if trouble != SolverError::Timeout || self.timeouts >= budget::MOST_TIMEOUTS {
+            self.trouble = Some(trouble);
+        }
+    }
 }

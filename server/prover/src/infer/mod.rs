@@ -1,253 +1,320 @@
-//! Finds loop invariants and facts about a result by Houdini: guess many, and drop each guess that
-//! a run or the solver contradicts, until what is left proves itself.
+//! Houdini: assumes every guess, and weakens or drops those that the solver can break, until none
+//! can be. The last round is the validation that any plan needs.
 
-mod concise;
-mod guess;
-mod mine;
-mod observe;
+mod point;
+mod written;
 
 use std::collections::BTreeMap;
 
-use semaprax_lang::hir::{ExprId, ExprKind, FuncId};
+use semaprax_smt::Term;
+use semaprax_vcgen::ir::{Expr, Ir, Symbol};
+use semaprax_vcgen::{
+    CallRule, Lemmas, LoopRule, Model, Moment, Obligation, Outcome, Plan, Point, Probes, Refusal,
+    Request, SideCondition, Vc,
+};
 
-pub use concise::concise;
-pub use guess::Tier;
-pub use mine::spell;
-pub use observe::is_seen_to_overrun;
+pub use self::point::{CutPoint, Key};
+pub use self::written::written_faults;
+use crate::budget;
+use crate::hints::is_nonlinear;
+use crate::solver::{Answer, BudgetedSolver, Stakes};
 
-use self::guess::{Chain, Guesser};
-use crate::encode::{Debt, Moment, RESULT, Untranslatable, Visit};
-use crate::hint::Hint;
-use crate::oracle::{Expect, Model, Oracle, Reply};
-use crate::plan::{Invariants, Plan};
-use crate::replay::Trials;
-use crate::subject::{Subject, Translation};
-
-const MOST_ROUNDS: usize = 80;
-/// Past this many loops, only the callees' own invariants are tried in them.
-const MOST_GUESSED_LOOPS: usize = 10;
-
-/// A translation whose invariants and facts have all been proved.
-pub struct Inference {
-    pub translation: Translation,
-    pub facts: Vec<Hint>,
-    /// The written invariants that were dropped, by the name of their loop, and whether on entry.
-    pub rejected: Vec<(String, ExprId, bool)>,
+pub struct Houdini<'a> {
+    pub ir: &'a Ir<'a>,
+    pub lemmas: &'a dyn Lemmas,
+    /// The functions that are translated. Facts about results are claimed of them all together.
+    pub roots: Vec<Symbol>,
+    /// A loop that it unrolls falls back on its point if the unrolling is too short.
+    pub plan: Plan,
+    pub points: BTreeMap<Key, CutPoint>,
+    pub size: usize,
+    /// The `//@ assert` conjuncts that were dropped.
+    pub unshown: Vec<(Symbol, u32)>,
+    /// A batch went unanswered, so the harder guesses are asked about one by one.
+    is_wary: bool,
 }
 
-/// What to guess at, beyond the invariants that the plan has already.
-#[derive(Clone, Copy)]
-pub struct Ambition {
-    pub loops: Option<Tier>,
-    pub facts: bool,
+pub enum Unfinished {
+    OutOfBudget,
+    Refused(Refusal),
 }
 
-struct Houdini<'a, 'b> {
-    subject: &'b Subject<'a>,
-    base: &'b Plan,
-    /// By the name of the loop, or [`RESULT`].
-    guesses: BTreeMap<String, Vec<Chain>>,
-    written: BTreeMap<String, Vec<usize>>,
-    rejected: Vec<(String, ExprId, bool)>,
+/// A valid translation under the plan, with those of the guesses that can be shown together.
+pub fn houdini(
+    ir: &Ir<'_>,
+    request: Request<'_>,
+    guesses: BTreeMap<Key, Vec<Expr>>,
+    solver: &mut BudgetedSolver<'_>,
+) -> Option<Vc> {
+    let mut houdini = Houdini::new(
+        ir,
+        request.lemmas,
+        vec![request.function.into()],
+        request.plan.clone(),
+        request.size,
+    );
+    houdini.points.extend(
+        guesses
+            .into_iter()
+            .map(|(key, guesses)| (key, CutPoint::of(guesses))),
+    );
+    houdini.run(solver).ok()?.pop()
 }
 
-/// `None` if the solver gave up before the guesses settled.
-pub fn infer(
-    subject: &Subject<'_>,
-    oracle: &mut Oracle<'_>,
-    trials: &Trials<'_>,
-    base: &Plan,
-    ambition: Ambition,
-) -> Result<Option<Inference>, Untranslatable> {
-    // Invariants narrow the unknowns, and a guess would then seem to follow from their types.
-    let unhinted = base
-        .invariants
-        .keys()
-        .map(|name| (name.clone(), Invariants::default()));
-    let unhinted = Plan {
-        invariants: unhinted.collect(),
-        ..base.clone()
-    };
-    let bare = subject.translate(&unhinted, ambition.facts.then_some(&[]))?;
-    let mut houdini = Houdini {
-        subject,
-        base,
-        guesses: BTreeMap::new(),
-        written: BTreeMap::new(),
-        rejected: Vec::new(),
-    };
-    let mut visits: BTreeMap<&str, Vec<&Visit>> = BTreeMap::new();
-    for visit in bare
-        .encoding
-        .notes
-        .visits
-        .iter()
-        .filter(|visit| ambition.facts || visit.site.is_some())
-    {
-        visits.entry(&visit.name).or_default().push(visit);
-    }
-    if visits.is_empty() {
-        return Ok(Some(Inference {
-            translation: bare,
-            facts: Vec::new(),
-            rejected: Vec::new(),
-        }));
-    }
-    let mut states = if ambition.loops.is_some() {
-        observe::loop_states(subject, trials)
-    } else {
-        BTreeMap::new()
-    };
-    if ambition.facts {
-        states.insert(RESULT.into(), observe::result_states(subject, trials));
-    }
-    let guess_in_callees = visits.len() <= MOST_GUESSED_LOOPS;
-    for (name, visits) in visits {
-        let (visit, states) = (visits[0], states.remove(name).unwrap_or_default());
-        let mut guesser = Guesser::new(
-            subject,
-            &bare.store.terms,
-            &visits,
-            &states,
-            &trials.sampler.vocabulary,
-        );
-        match visit.site {
-            None => guesser.about_result(),
-            Some(site) => {
-                guesser.keep(
-                    base.invariants
-                        .get(name)
-                        .into_iter()
-                        .flat_map(|known| known.inferred.clone()),
-                );
-                guesser.keep(subject.known_invariants(visit.function, site));
-                if let Some(tier) = ambition
-                    .loops
-                    .filter(|_| guess_in_callees || visit.function == subject.id)
-                {
-                    guesser.about_loop(site, tier);
-                }
-                houdini.written.insert(
-                    name.into(),
-                    (0..written_lines(subject, visit.function, site).len()).collect(),
-                );
-            }
+/// A guess that was broken, or could not be shown.
+struct Broken {
+    obligation: Obligation,
+    model: Option<std::rc::Rc<Model>>,
+}
+
+impl<'a> Houdini<'a> {
+    pub fn new(
+        ir: &'a Ir<'a>,
+        lemmas: &'a dyn Lemmas,
+        roots: Vec<Symbol>,
+        plan: Plan,
+        size: usize,
+    ) -> Self {
+        Self {
+            ir,
+            lemmas,
+            roots,
+            plan,
+            points: BTreeMap::new(),
+            size,
+            unshown: Vec::new(),
+            is_wary: false,
         }
-        houdini.guesses.insert(name.into(), guesser.finish());
-    }
-    houdini.settle(oracle)
-}
-
-impl Houdini<'_, '_> {
-    fn settle(mut self, oracle: &mut Oracle<'_>) -> Result<Option<Inference>, Untranslatable> {
-        for _ in 0..MOST_ROUNDS {
-            let (plan, facts) = self.current();
-            let mut translation = self.subject.translate(&plan, facts.as_deref())?;
-            let (terms, encoding) = (&mut translation.store.terms, &translation.encoding);
-            let debts = encoding
-                .effects
-                .debts
-                .iter()
-                .filter(|(debt, _)| matches!(debt, Debt::Invariant { .. }));
-            let mut wanted: Vec<_> = debts.map(|(_, &broken)| broken).collect();
-            wanted.extend(facts.is_some().then_some(encoding.facts_broken));
-            let broken = terms.any_of(wanted.iter().copied());
-            let places = encoding.notes.visits.iter().flat_map(|visit| &visit.places);
-            wanted.extend(places.flat_map(|place| [place.entry, place.next]));
-            match oracle.ask(terms, broken, &wanted, Expect::Model) {
-                Reply::Never => {
-                    return Ok(Some(Inference {
-                        translation,
-                        facts: facts.unwrap_or_default(),
-                        rejected: self.rejected,
-                    }));
-                }
-                Reply::Model(model) if self.weaken(&translation, &model) => {}
-                _ => break,
-            }
-        }
-        Ok(None)
     }
 
-    fn current(&self) -> (Plan, Option<Vec<Hint>>) {
-        let strongest = |name: &str| {
-            self.guesses
-                .get(name)
-                .map(|chains| guess::strongest(chains))
-        };
-        let invariants = self.written.iter().map(|(name, written)| {
-            (
-                name.clone(),
-                Invariants {
-                    inferred: strongest(name).unwrap_or_default(),
-                    written: written.clone(),
-                },
-            )
-        });
-        (
-            Plan {
-                invariants: invariants.collect(),
-                ..self.base.clone()
-            },
-            strongest(RESULT),
-        )
-    }
-
-    /// Drops what the model contradicts, and says whether there was any.
-    fn weaken(&mut self, translation: &Translation, model: &Model) -> bool {
-        let encoding = &translation.encoding;
-        let visits = &encoding.notes.visits;
-        let mut broken: Vec<_> = (encoding.effects.debts.iter())
-            .filter(|(_, broken)| model.holds(**broken))
-            .filter_map(|(debt, _)| match *debt {
-                Debt::Invariant {
-                    visit,
-                    on_entry,
-                    written,
-                } => Some((&visits[visit], on_entry, written)),
-                _ => None,
-            })
+    /// A valid translation of each root, under the plan that is left.
+    pub fn run(&mut self, solver: &mut BudgetedSolver<'_>) -> Result<Vec<Vc>, Unfinished> {
+        let probes: Probes = self
+            .points
+            .iter()
+            .map(|(key, point)| (key.clone(), point.probes()))
+            .filter(|it| !it.1.is_empty())
             .collect();
-        if model.holds(encoding.facts_broken) {
-            broken.extend(
-                visits
+        let (mut valid, mut first) = (Vec::new(), 0);
+        for round in 0..budget::MOST_ROUNDS * self.roots.len() as u32 {
+            self.update_plan();
+            valid.clear();
+            for offset in 0..self.roots.len() {
+                let at = (first + offset) % self.roots.len();
+                let request = Request {
+                    function: &self.roots[at],
+                    plan: &self.plan,
+                    lemmas: self.lemmas,
+                    probes: &probes,
+                    size: self.size,
+                };
+                let mut vc = solver
+                    .translate(self.ir, request)
+                    .map_err(Unfinished::Refused)?;
+                let broken = self.check(solver, &mut vc)?;
+                if !broken.is_empty() {
+                    self.mend(&vc, broken, round < budget::WEAKENING_ROUNDS);
+                    first = at;
+                    break;
+                }
+                valid.push(vc);
+            }
+            if valid.len() == self.roots.len() {
+                valid.rotate_right(first);
+                return Ok(valid);
+            }
+        }
+        Err(Unfinished::OutOfBudget)
+    }
+
+    fn update_plan(&mut self) {
+        for ((function, point), guesses) in &mut self.points {
+            match *point {
+                Point::Loop(ordinal) => {
+                    let empty = LoopRule::Invariant {
+                        holds: Vec::new(),
+                        decreases: Vec::new(),
+                    };
+                    if let LoopRule::Invariant { holds, .. } = self
+                        .plan
+                        .rules(function)
+                        .loops
+                        .entry(ordinal)
+                        .or_insert(empty)
+                    {
+                        *holds = guesses.current();
+                    }
+                }
+                _ => {
+                    self.plan
+                        .summaries
+                        .entry(function.clone())
+                        .or_default()
+                        .facts = guesses.current()
+                }
+            }
+        }
+    }
+
+    /// The guess that an obligation is about.
+    fn guess(&self, root: &Symbol, obligation: &Obligation) -> Option<(Key, Expr, Moment)> {
+        match obligation {
+            Obligation::Condition(SideCondition::Invariant {
+                function,
+                ordinal,
+                moment,
+                position,
+            }) => {
+                let LoopRule::Invariant { holds, .. } = self.plan.loop_rule(function, *ordinal)?
+                else {
+                    return None;
+                };
+                Some((
+                    (function.clone(), Point::Loop(*ordinal)),
+                    holds[*position].clone(),
+                    *moment,
+                ))
+            }
+            Obligation::Outcome(Outcome::FactFalse(fact)) => {
+                Some(((root.clone(), Point::Return), fact.clone(), Moment::Next))
+            }
+            _ => None,
+        }
+    }
+
+    fn check(
+        &mut self,
+        solver: &mut BudgetedSolver<'_>,
+        vc: &mut Vc,
+    ) -> Result<Vec<Broken>, Unfinished> {
+        let root = vc.procedure().symbol.clone();
+        let mut all = vc.side_conditions();
+        if self.points.contains_key(&(root.clone(), Point::Return)) {
+            all.extend(
+                self.plan.summaries[&root]
+                    .facts
                     .iter()
-                    .filter(|visit| visit.site.is_none())
-                    .map(|visit| (visit, true, None)),
+                    .map(|fact| Obligation::Outcome(Outcome::FactFalse(fact.clone()))),
             );
         }
-        let mut weakened = false;
-        for (visit, on_entry, written) in broken {
-            let moment = if on_entry {
-                Moment::Entry
-            } else {
-                Moment::Next
+        let states = vc
+            .visits()
+            .iter()
+            .filter(|it| it.moment != Moment::Head || it.point != Point::Start);
+        let states: Vec<Term> = states
+            .flat_map(|it| it.values.iter().flatten().copied().chain([it.reach]))
+            .collect();
+        let mut batches = self.batches(&root, vc, all);
+        let mut broken = Vec::new();
+        while let Some(batch) = batches.pop() {
+            let formulas: Vec<_> = batch.iter().map(|it| vc.formula(it)).collect();
+            let is_needed = |it: &Obligation| {
+                self.guess(&root, it).is_none_or(|(key, guess, _)| {
+                    self.points.get(&key).is_none_or(|it| it.is_known(&guess))
+                })
             };
-            if let (Some(line), Some(site), Some(lines)) =
-                (written, visit.site, self.written.get_mut(&visit.name))
-            {
-                if let Some(position) = lines.iter().position(|&kept| kept == line) {
-                    lines.remove(position);
-                    self.rejected.push((
-                        visit.name.clone(),
-                        written_lines(self.subject, visit.function, site)[line],
-                        on_entry,
-                    ));
-                    weakened = true;
+            let stakes = if batch.len() == 1 && is_needed(&batch[0]) {
+                Stakes::High
+            } else {
+                Stakes::Low
+            };
+            match solver.discharge(vc, &batch, &[&formulas[..], &states].concat(), stakes) {
+                Answer::Unsat => {}
+                Answer::Sat(model) if formulas.iter().any(|&it| model.holds(it)) => {
+                    let model = std::rc::Rc::new(model);
+                    let hit = batch
+                        .into_iter()
+                        .zip(formulas)
+                        .filter(|it| model.holds(it.1));
+                    broken.extend(hit.map(|(obligation, _)| Broken {
+                        obligation,
+                        model: Some(model.clone()),
+                    }));
+                    // A model that only the first batches break tells enough for this round.
+                    if batches.len() > budget::BATCHES_OF_A_ROUND {
+                        break;
+                    }
                 }
-            } else if let Some(chains) = self.guesses.get_mut(&visit.name) {
-                weakened |= guess::refute(chains, &|place| {
-                    Some(model.value(visit.term(place, moment)?))
-                });
+                _ if solver.is_spent() => return Err(Unfinished::OutOfBudget),
+                _ if batch.len() == 1 => {
+                    broken.extend(batch.into_iter().map(|obligation| Broken {
+                        obligation,
+                        model: None,
+                    }))
+                }
+                _ if !std::mem::replace(&mut self.is_wary, true) => {
+                    batches.extend(self.batches(&root, vc, batch))
+                }
+                _ => batches.extend(
+                    batch
+                        .chunks(batch.len().div_ceil(budget::PARTS_OF_A_BATCH))
+                        .rev()
+                        .map(<[_]>::to_vec),
+                ),
             }
         }
-        weakened
+        Ok(broken)
     }
-}
 
-fn written_lines<'a>(subject: &Subject<'a>, function: FuncId, site: ExprId) -> &'a [ExprId] {
-    match &subject.prover.program.function(function).expr(site).kind {
-        ExprKind::Loop(cycle) => &cycle.invariants,
-        _ => &[],
+    /// The last is asked about first. A large program is asked about a few loops at a time, which keeps each query small.
+    fn batches(&self, root: &Symbol, vc: &Vc, all: Vec<Obligation>) -> Vec<Vec<Obligation>> {
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        let is_large = vc.terms.size() > budget::LARGE_TRANSLATION;
+        for (position, obligation) in all.into_iter().enumerate() {
+            let guess = self.guess(root, &obligation);
+            let alone = guess
+                .as_ref()
+                .is_some_and(|it| self.is_wary && it.2 == Moment::Next && is_nonlinear(&it.1));
+            let place = guess
+                .filter(|_| self.is_wary || is_large)
+                .map(|(key, guess, _)| (self.is_wary && !guess.is_plain(), key));
+            groups
+                .entry((alone.then_some(position), place))
+                .or_default()
+                .push(obligation);
+        }
+        groups.into_values().rev().collect()
+    }
+
+    fn mend(&mut self, vc: &Vc, broken: Vec<Broken>, may_weaken: bool) {
+        let guesses: Vec<_> = broken
+            .iter()
+            .map(|it| self.guess(&vc.procedure().symbol, &it.obligation))
+            .collect();
+        for (Broken { obligation, model }, guess) in broken.into_iter().zip(guesses) {
+            match (obligation, guess) {
+                (_, Some((key, guess, moment))) => {
+                    let is_here = |it: &&semaprax_vcgen::Visit| {
+                        (&it.function, it.point, it.moment) == (&key.0, key.1, moment)
+                    };
+                    let reached = model.iter().flat_map(|model| {
+                        vc.visits()
+                            .iter()
+                            .filter(is_here)
+                            .filter(|it| model.holds(it.reach))
+                            .map(move |it| (model, it))
+                    });
+                    let rows = reached.map(|(model, it)| {
+                        it.values.iter().map(|term| model.value((*term)?)).collect()
+                    });
+                    let point = self
+                        .points
+                        .entry(key.clone())
+                        .or_insert_with(|| CutPoint::of(Vec::new()));
+                    point.reject(&guess, moment, rows.collect(), may_weaken);
+                }
+                (Obligation::Condition(SideCondition::Unrolling(function, ordinal)), _) => {
+                    drop(self.plan.rules(&function).loops.remove(&ordinal))
+                }
+                (Obligation::Condition(SideCondition::Recursion(function)), _) => {
+                    self.plan.rules(&function).call = CallRule::Contract
+                }
+                (Obligation::Condition(SideCondition::Assert(function, position)), _) => {
+                    self.plan.rules(&function).asserts.remove(&position);
+                    self.unshown.push((function, position));
+                }
+                _ => {}
+            }
+        }
     }
 }

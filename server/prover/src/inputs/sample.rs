@@ -1,139 +1,47 @@
 //! Inputs that are worth trying: boundaries, small values, and the code's own constants.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use semaprax_lang::hir::{
-    AdtKind, Builtin, Expr, ExprKind, FuncId, Function, IntTy, Literal, Pattern, Program, Scalar,
-    Ty, UnaryOp,
-};
+use semaprax_lang::hir::{AdtKind, FuncId, Function, IntTy, Program, Scalar, Ty};
 use semaprax_lang::value::Value;
+use semaprax_vcgen::Input;
+use semaprax_vcgen::ir::Ir;
 
-use super::{Domain, Input};
+use super::{Slot, Vocabulary};
 
-const MOST_CALLEES: usize = 12;
-const MOST_TEXTS: usize = 16;
 /// How many values one input may hold, since nested records can double at each level.
 const MOST_PARTS: u32 = 20_000;
 const LONGEST_SAMPLE: i128 = 300;
 
-/// The literals of a function and of what it calls directly.
-#[derive(Default)]
-pub struct Vocabulary {
-    /// The function's own come first.
-    pub numbers: Vec<i128>,
-    pub texts: Vec<Arc<str>>,
-    seen: BTreeSet<i128>,
-}
-
-impl Vocabulary {
-    pub fn of(program: &Program, id: FuncId) -> Self {
-        let function = program.function(id);
-        let mut sources = vec![id];
-        let invariants = function.params().iter().filter_map(|param| match param.ty {
-            Ty::Adt(adt) => program.adt(adt).invariant,
-            _ => None,
-        });
-        let callees = function.exprs.iter().filter_map(|expr| match expr.kind {
-            ExprKind::Call(callee, _) => Some(callee),
-            _ => None,
-        });
-        for source in invariants.chain(callees) {
-            if sources.len() <= MOST_CALLEES && !sources.contains(&source) {
-                sources.push(source);
-            }
-        }
-        let mut vocabulary = Self::default();
-        sources
-            .into_iter()
-            .for_each(|source| vocabulary.read(program.function(source)));
-        let parses = |expr: &Expr| {
-            matches!(
-                expr.kind,
-                ExprKind::Builtin(Builtin::StringToI64, _) | ExprKind::Literal(Literal::Int(10))
-            )
-        };
-        if function.exprs.iter().any(parses) {
-            let (most, least) = (IntTy::I64.max(), IntTy::I64.min());
-            let numbers = [most, most + 1, least, IntTy::Usize.max() + 1, 0, -1]
-                .into_iter()
-                .chain(vocabulary.numbers.iter().copied());
-            vocabulary.texts.extend(
-                numbers
-                    .take(MOST_TEXTS)
-                    .map(|number| Arc::from(number.to_string())),
-            );
-        }
-        vocabulary
-    }
-
-    fn read(&mut self, function: &Function) {
-        for expr in &function.exprs {
-            match &expr.kind {
-                ExprKind::Literal(literal) => self.add(literal),
-                ExprKind::Unary(UnaryOp::Neg, inner) => {
-                    if let ExprKind::Literal(Literal::Int(number)) = function.expr(*inner).kind {
-                        self.add(&Literal::Int(-number));
-                    }
-                }
-                ExprKind::Match(_, arms) => {
-                    arms.iter().for_each(|arm| self.read_pattern(&arm.pattern))
-                }
-                _ => {}
-            }
-        }
-    }
-
-    fn read_pattern(&mut self, pattern: &Pattern) {
-        match pattern {
-            Pattern::Literal(literal) => self.add(literal),
-            Pattern::Case(_, inner) | Pattern::Or(inner) => {
-                inner.iter().for_each(|inner| self.read_pattern(inner))
-            }
-            Pattern::Wildcard | Pattern::Bind(_) => {}
-        }
-    }
-
-    fn add(&mut self, literal: &Literal) {
-        match literal {
-            Literal::Int(number) if self.seen.insert(*number) => self.numbers.push(*number),
-            Literal::Char(point) => self.add(&Literal::Int(u32::from(*point).into())),
-            Literal::Text(text)
-                if self.texts.len() < MOST_TEXTS && text.len() as i128 <= LONGEST_SAMPLE =>
-            {
-                self.texts.push(text.clone())
-            }
-            _ => {}
-        }
-    }
-}
-
 /// An endless, fixed sequence of inputs of the right shape. Not all are admitted.
 pub struct Sampler<'a> {
-    program: &'a Program,
-    function: &'a Function,
-    domain: Domain<'a>,
+    pub(super) program: &'a Program,
+    pub(super) function: &'a Function,
+    pub slots: Vec<Slot>,
     pub vocabulary: Vocabulary,
     drawn: u32,
-    parts: u32,
+    pub(super) parts: u32,
+    /// A length that the sequences of one input share, and that its numbers are often equal to.
+    common: Option<usize>,
     state: u64,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Mood {
+pub(super) enum Mood {
     Near(i128),
     Small,
     Mixed,
 }
 
 impl<'a> Sampler<'a> {
-    pub fn new(program: &'a Program, id: FuncId) -> Self {
-        let (domain, vocabulary) = (Domain::of(program, id), Vocabulary::of(program, id));
+    pub fn new(ir: &Ir<'a>, id: FuncId) -> Self {
+        let program = ir.program;
         Self {
             program,
             function: program.function(id),
-            domain,
-            vocabulary,
+            slots: Slot::all(ir, id),
+            vocabulary: Vocabulary::of(program, id),
+            common: None,
             drawn: 0,
             parts: 0,
             state: 0,
@@ -144,20 +52,27 @@ impl<'a> Sampler<'a> {
         self.drawn
     }
 
+    /// Whether there is more than one input to try.
+    pub fn has_choices(&self) -> bool {
+        self.function.param_count > 0
+    }
+
     /// `None` if a parameter is of a type whose values are not known here.
     pub fn draw(&mut self) -> Option<Input> {
-        self.draw_with(
-            &self
-                .function
-                .params()
-                .iter()
-                .map(|param| param.ty)
-                .collect::<Vec<_>>(),
-        )
+        let types: Vec<_> = self
+            .function
+            .params()
+            .iter()
+            .map(|param| param.ty)
+            .collect();
+        Some(Input {
+            args: self.draw_with(&types)?,
+            host: None,
+        })
     }
 
     /// `types` are those of the parameters, and of any further values that are wanted.
-    pub fn draw_with(&mut self, types: &[Ty]) -> Option<Input> {
+    pub fn draw_with(&mut self, types: &[Ty]) -> Option<Vec<Value>> {
         let mood = match self.drawn {
             0 => Mood::Near(0),
             1 => Mood::Near(1),
@@ -166,6 +81,7 @@ impl<'a> Sampler<'a> {
             drawn if drawn % 2 == 0 => Mood::Small,
             _ => Mood::Mixed,
         };
+        self.common = (self.drawn % 4 == 0).then(|| 1 + self.below(8));
         (self.drawn, self.parts) = (self.drawn + 1, 0);
         types
             .iter()
@@ -174,12 +90,17 @@ impl<'a> Sampler<'a> {
             .collect()
     }
 
-    fn value(&mut self, ty: Ty, path: &[usize], mood: Mood) -> Option<Value> {
+    fn range(&self, path: &[usize], ty: IntTy) -> (i128, i128) {
+        let slot = self.slots.iter().find(|slot| slot.path == path);
+        slot.map_or((ty.min(), ty.max()), |slot| slot.range)
+    }
+
+    pub(super) fn value(&mut self, ty: Ty, path: &[usize], mood: Mood) -> Option<Value> {
         self.parts += 1;
         Some(match ty {
             _ if self.parts > MOST_PARTS => return None,
             Ty::Scalar(Scalar::Int(int)) => Value::Int(
-                self.number(self.domain.range(path, int), mood)
+                self.number(self.range(path, int), mood)
                     .clamp(int.min(), int.max()),
             ),
             Ty::Scalar(Scalar::Bool) => Value::Bool(self.choice(2, mood) == 1),
@@ -196,7 +117,7 @@ impl<'a> Sampler<'a> {
                 let len = if let Ty::Array(len) = ty {
                     len as usize
                 } else {
-                    self.length(mood)
+                    self.length_at(path, mood)
                 };
                 // One byte all through takes a scan to its end.
                 let alphabet: Vec<_> = (0..1 + self.below(4)).map(|_| self.byte(mood)).collect();
@@ -207,10 +128,28 @@ impl<'a> Sampler<'a> {
                 ))
             }
             Ty::Vec(item) => {
-                let len = self.length(mood);
-                let items = (0..len)
-                    .map(|_| self.value(Ty::Scalar(item.scalar()?), &[], mood))
-                    .collect::<Option<_>>()?;
+                let (len, common) = (self.length_at(path, mood), self.common.take());
+                let items = (0..len).map(|_| self.value(self.program.ty(item), &[], mood));
+                let mut items = items.collect::<Option<Vec<_>>>()?;
+                self.common = common;
+                // Many functions admit only what is sorted, or not negative.
+                match self.below(4) {
+                    0 => {}
+                    1 => items.iter_mut().for_each(make_natural),
+                    _ => {
+                        items
+                            .iter_mut()
+                            .filter(|_| len % 2 == 0)
+                            .for_each(make_natural);
+                        items.sort_by_key(|item| {
+                            if let Value::Int(number) = item {
+                                *number
+                            } else {
+                                0
+                            }
+                        });
+                    }
+                }
                 Value::Vec {
                     items: Arc::new(items),
                     capacity: len + [0, 1, 4, 64][self.choice(4, mood)],
@@ -247,10 +186,11 @@ impl<'a> Sampler<'a> {
         })
     }
 
-    fn number(&mut self, (low, high): (i128, i128), mood: Mood) -> i128 {
+    pub(super) fn number(&mut self, (low, high): (i128, i128), mood: Mood) -> i128 {
         let origin = 0.max(low).min(high);
         let number = match (mood, self.below(10)) {
             (Mood::Near(number), _) => number,
+            (Mood::Small, 0..=4) if self.common.is_some() => self.common.unwrap_or(0) as i128,
             (Mood::Small, 0) => origin - 1 - self.below(4) as i128,
             (Mood::Small, 1..=5) | (Mood::Mixed, 0 | 1) => origin + self.below(4) as i128,
             (Mood::Small, 6..=8) => origin + self.below(13) as i128,
@@ -264,7 +204,7 @@ impl<'a> Sampler<'a> {
     }
 
     /// One of the code's numbers, or its neighbour.
-    fn constant(&mut self) -> i128 {
+    pub(super) fn constant(&mut self) -> i128 {
         let index = self.below(self.vocabulary.numbers.len().max(1));
         [0, 0, 1, -1][self.below(4)] + self.vocabulary.numbers.get(index).unwrap_or(&0)
     }
@@ -278,11 +218,18 @@ impl<'a> Sampler<'a> {
         self.number((IntTy::U8.min(), IntTy::U8.max()), mood) as u8
     }
 
+    fn length_at(&mut self, path: &[usize], mood: Mood) -> usize {
+        let (shortest, longest) = self.range(path, IntTy::Usize);
+        (self.length(mood) as i128)
+            .min(longest)
+            .max(shortest.min(LONGEST_SAMPLE)) as usize
+    }
+
     fn length(&mut self, mood: Mood) -> usize {
         match mood {
             Mood::Near(number) => number.clamp(0, 70) as usize,
             Mood::Mixed if self.below(3) == 0 => self.constant().clamp(0, LONGEST_SAMPLE) as usize,
-            _ => self.below(9),
+            _ => self.common.unwrap_or_else(|| self.below(9)),
         }
     }
 
@@ -337,10 +284,16 @@ impl<'a> Sampler<'a> {
     }
 
     /// SplitMix64, so that every machine draws the same inputs.
-    fn below(&mut self, bound: usize) -> usize {
+    pub fn below(&mut self, bound: usize) -> usize {
         self.state = self.state.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let mixed = (self.state ^ (self.state >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
         ((mixed ^ (mixed >> 31)) % bound as u64) as usize
+    }
+}
+
+fn make_natural(item: &mut Value) {
+    if let Value::Int(number @ ..0) = item {
+        *number = -(*number + 1);
     }
 }

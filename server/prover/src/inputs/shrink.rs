@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use semaprax_lang::hir::{Program, Ty};
+use semaprax_lang::hir::{FuncId, Program, Ty};
 use semaprax_lang::value::Value;
-
-use super::Input;
+use semaprax_vcgen::Input;
 
 const PASSES: usize = 2;
 /// The items of a longer sequence are left as they are.
@@ -15,13 +14,25 @@ type Test<'a> = &'a mut dyn FnMut(&Value) -> bool;
 
 pub fn shrink(
     program: &Program,
-    types: &[Ty],
+    function: FuncId,
     mut input: Input,
-    mut still_shows: impl FnMut(&[Value]) -> bool,
+    mut still_shows: impl FnMut(&Input) -> bool,
 ) -> Input {
+    let types: Vec<_> = program
+        .function(function)
+        .params()
+        .iter()
+        .map(|param| param.ty)
+        .collect();
     for _ in 0..PASSES {
-        let smaller = each(program, types, input.clone(), &mut still_shows);
-        if std::mem::replace(&mut input, smaller) == input {
+        let mut test = |args: &[Value]| {
+            still_shows(&Input {
+                args: args.into(),
+                host: input.host.clone(),
+            })
+        };
+        let smaller = each(program, &types, input.args.clone(), &mut test);
+        if std::mem::replace(&mut input.args, smaller) == input.args {
             break;
         }
     }

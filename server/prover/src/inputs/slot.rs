@@ -2,24 +2,29 @@
 
 use std::sync::Arc;
 
-use semaprax_lang::hir::{AdtKind, FuncId, IntTy, Program, Scalar, Ty};
+use semaprax_lang::hir::{FuncId, IntTy, Ty};
 use semaprax_lang::value::Value;
-
-use crate::encode::length_of;
-use crate::hint::Hint;
+use semaprax_smt::Range;
+use semaprax_vcgen::admitted_ranges;
+use semaprax_vcgen::ir::{Expr, Ir, Type};
 
 const MOST_SLOTS: usize = 64;
+const MOST_VISITED: usize = 4096;
+const LONGEST_BUILT: i128 = 1 << 17;
 
 #[derive(Clone, Debug)]
 pub struct Slot {
     /// The parameter, then the fields that lead to it.
     pub path: Vec<usize>,
-    /// Its name in a hint.
-    pub place: Arc<str>,
-    /// Its spelling in source, where a built-in needs its type argument.
+    pub place: Expr,
+    /// Its spelling in a clause.
     pub source: String,
     pub ty: IntTy,
     pub kind: SlotKind,
+    /// It is within this in every admitted input.
+    pub range: (i128, i128),
+    /// Its position among the leaves of the parameters.
+    pub leaf: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,23 +34,39 @@ pub enum SlotKind {
     Capacity,
 }
 
+struct Collector<'a> {
+    ir: &'a Ir<'a>,
+    ranges: Vec<Range>,
+    leaves: usize,
+    slots: Vec<Slot>,
+}
+
 impl Slot {
-    pub fn all(program: &Program, function: FuncId) -> Vec<Self> {
-        let mut slots = Vec::new();
-        for (index, param) in program.function(function).params().iter().enumerate() {
-            collect(program, param.ty, &param.name, vec![index], &mut slots);
+    pub fn all(ir: &Ir<'_>, function: FuncId) -> Vec<Self> {
+        let procedure = ir.of(function);
+        let ranges = admitted_ranges(ir, &procedure.symbol).unwrap_or_default();
+        let mut collector = Collector {
+            ir,
+            ranges,
+            leaves: 0,
+            slots: Vec::new(),
+        };
+        for var in procedure.parameters() {
+            let variable = procedure.variable(var);
+            collector.collect(
+                &variable.ty,
+                Some((
+                    Expr::Var(var),
+                    variable.name.clone().unwrap_or_default(),
+                    vec![var.0 as usize],
+                )),
+            );
         }
-        slots
+        collector.slots
     }
 
-    /// Whether a hint over the slots is true of an input.
-    pub fn satisfy(slots: &[Self], hint: &Hint, input: &[Value]) -> bool {
-        hint.evaluate(&|place| slots.iter().find(|slot| &*slot.place == place)?.get(input))
-            == Some(1)
-    }
-
-    pub fn get(&self, input: &[Value]) -> Option<i128> {
-        let mut value = input.get(self.path[0])?;
+    pub fn get(&self, args: &[Value]) -> Option<i128> {
+        let mut value = args.get(self.path[0])?;
         for &field in &self.path[1..] {
             let Value::Adt { fields, .. } = value else {
                 return None;
@@ -62,63 +83,121 @@ impl Slot {
         })
     }
 
-    /// For a slot of [`SlotKind::Number`].
-    pub fn set(&self, input: &mut [Value], number: i128) {
-        let mut value = &mut input[self.path[0]];
-        for &field in &self.path[1..] {
-            let Value::Adt { fields, .. } = value else {
-                return;
-            };
-            value = &mut Arc::make_mut(fields)[field];
+    pub fn value<'v>(&self, args: &'v mut [Value]) -> Option<&'v mut Value> {
+        self.path[1..]
+            .iter()
+            .try_fold(args.get_mut(self.path[0])?, |value, &field| match value {
+                Value::Adt { fields, .. } => Arc::make_mut(fields).get_mut(field),
+                _ => None,
+            })
+    }
+
+    /// To the nearest value in its range. A sequence grows by repeating itself, so an empty vector cannot.
+    pub fn set(&self, args: &mut [Value], number: i128) {
+        fn resized<T: Clone>(items: &[T], len: usize) -> Vec<T> {
+            items.iter().cycle().take(len).cloned().collect()
         }
-        *value = Value::Int(number);
+        let number = number.min(self.range.1).max(self.range.0);
+        let len = number.clamp(0, LONGEST_BUILT) as usize;
+        match self.value(args) {
+            Some(Value::Int(old)) => *old = number,
+            Some(Value::Text(text)) => {
+                let letters: Vec<_> = text
+                    .chars()
+                    .filter(char::is_ascii)
+                    .chain(text.is_empty().then_some('a'))
+                    .collect();
+                *text = String::from_iter(resized(&letters, len)).into();
+            }
+            Some(Value::Bytes(bytes)) => {
+                *bytes = Arc::new(resized(if bytes.is_empty() { &[0] } else { bytes }, len))
+            }
+            Some(Value::Vec { items, capacity }) if self.kind == SlotKind::Capacity => {
+                *capacity = len.max(items.len())
+            }
+            Some(Value::Vec { items, capacity }) => {
+                *items = Arc::new(resized(items, len));
+                *capacity = items.len().max(*capacity);
+            }
+            _ => {}
+        }
     }
 }
 
-fn collect(program: &Program, ty: Ty, name: &str, path: Vec<usize>, slots: &mut Vec<Slot>) {
-    if slots.len() >= MOST_SLOTS || path.len() > 4 {
-        return;
-    }
-    let mut add = |place: String, source: Option<String>, ty, kind| {
-        let source = source.unwrap_or_else(|| place.clone());
-        slots.push(Slot {
-            path: path.clone(),
-            place: place.into(),
-            source,
-            ty,
-            kind,
-        });
-    };
-    match ty {
-        Ty::Scalar(Scalar::Int(int)) => add(name.into(), None, int, SlotKind::Number),
-        Ty::String | Ty::Str => add(length_of(ty, name), None, IntTy::I64, SlotKind::Length),
-        Ty::Slice => add(length_of(ty, name), None, IntTy::Usize, SlotKind::Length),
-        Ty::Vec(item) => {
-            let Some(item) = item.scalar() else { return };
-            for (measure, kind) in [
-                ("vec_len", SlotKind::Length),
-                ("vec_capacity", SlotKind::Capacity),
-            ] {
-                let source = format!("{measure}<{}>({name})", item.name());
-                add(
-                    format!("{measure}({name})"),
-                    Some(source),
-                    IntTy::Usize,
+impl Collector<'_> {
+    /// Inside a variant there is no place, and the leaves are only counted.
+    fn collect(&mut self, ty: &Type, place: Option<(Expr, String, Vec<usize>)>) {
+        let mut add = |part: fn(&Expr) -> Expr, spell: &dyn Fn(&str) -> String, ty: IntTy, kind| {
+            let range = self
+                .ranges
+                .get(self.leaves)
+                .and_then(|range| range.bounds());
+            if let Some((place, name, path)) =
+                place.clone().filter(|_| self.slots.len() < MOST_SLOTS)
+            {
+                let range = range.unwrap_or((ty.min(), ty.max()));
+                self.slots.push(Slot {
+                    path,
+                    place: part(&place),
+                    source: spell(&name),
+                    ty,
                     kind,
-                );
+                    range,
+                    leaf: self.leaves,
+                });
             }
-        }
-        Ty::Adt(adt) if program.adt(adt).kind != AdtKind::Variant => {
-            for (index, field) in program.adt(adt).cases[0].fields.iter().enumerate() {
-                collect(
-                    program,
-                    field.ty,
-                    &format!("{name}.{}", field.name),
-                    [&path[..], &[index]].concat(),
-                    slots,
+            self.leaves += 1;
+        };
+        match ty {
+            &Type::Int(int) => add(Expr::clone, &str::to_owned, int, SlotKind::Number),
+            Type::Sequence(sequence) => {
+                let (length, ty) = match sequence.source {
+                    Ty::Vec(item) => {
+                        let item = self.ir.program.type_name(self.ir.program.ty(item));
+                        add(
+                            Expr::length,
+                            &|it| format!("vec_len<{item}>({it})"),
+                            IntTy::Usize,
+                            SlotKind::Length,
+                        );
+                        return add(
+                            Expr::capacity,
+                            &|it| format!("vec_capacity<{item}>({it})"),
+                            IntTy::Usize,
+                            SlotKind::Capacity,
+                        );
+                    }
+                    Ty::String => ("string_len({})", IntTy::I64),
+                    Ty::Str => ("str_len_bytes({})", IntTy::I64),
+                    Ty::Bytes => ("byte_len(bytes_as_slice({}))", IntTy::Usize),
+                    Ty::Array(_) => ("byte_len(array_as_slice({}))", IntTy::Usize),
+                    _ => ("byte_len({})", IntTy::Usize),
+                };
+                add(
+                    Expr::length,
+                    &|it| length.replace("{}", it),
+                    ty,
+                    SlotKind::Length,
                 );
+                self.leaves += 1;
             }
+            Type::Aggregate(aggregate) => {
+                for (at, field) in aggregate.fields.iter().enumerate() {
+                    let inner = place.as_ref().filter(|_| aggregate.cases.is_empty());
+                    let inner = inner.map(|(place, name, path)| {
+                        (
+                            place.field(at),
+                            format!("{name}.{}", field.name),
+                            [path, &[at][..]].concat(),
+                        )
+                    });
+                    if self.leaves < MOST_VISITED {
+                        self.collect(&field.ty, inner);
+                    }
+                }
+                self.leaves += usize::from(self.leaves >= MOST_VISITED);
+            }
+            _ => self.leaves += 1,
         }
-        _ => {}
     }
 }

@@ -3,9 +3,10 @@
 
 use semaprax_lang::hir::BinaryOp;
 
-use super::Examples;
+use super::Input;
 use super::condition::{Atom, Condition, Side};
-use crate::inputs::{Input, SlotKind, magnitude};
+use super::examples::Examples;
+use crate::inputs::{SlotKind, magnitude};
 
 const MOST_CORNERS: usize = 64;
 const MOST_PROBES: usize = 12;
@@ -51,7 +52,7 @@ impl Examples<'_> {
             .enumerate()
             .filter(|(_, slot)| slot.kind == SlotKind::Number)
         {
-            let (at, (low, high)) = (slot.get(&origin)?, self.domain.range(&slot.path, slot.ty));
+            let (at, (low, high)) = (slot.get(&origin)?, slot.range);
             walls.extend([(-1, low), (1, high)].map(|(outward, limit)| Wall {
                 slot: index,
                 outward,

@@ -3,8 +3,10 @@
 use semaprax_lang::hir::BinaryOp;
 use semaprax_lang::value::Value;
 
-use crate::hint::Hint;
-use crate::inputs::{Input, Slot, SlotKind};
+use semaprax_vcgen::ir::Expr;
+
+use super::Input;
+use crate::inputs::{Slot, SlotKind};
 
 /// A lower bound on a length is tried up to here.
 const LONGEST_MINIMUM: i128 = 64;
@@ -74,42 +76,55 @@ impl Atom {
             .collect()
     }
 
-    /// The inputs on which evaluating it would fail.
-    pub fn overflow(&self, slots: &[Slot]) -> Option<Hint> {
-        let (right, ty) = (self.right(slots), slots[self.0].ty);
-        let outside = right
-            .clone()
-            .binary(BinaryOp::Lt, Hint::Int(ty.min()))
-            .binary(
-                BinaryOp::Or,
-                right.binary(BinaryOp::Gt, Hint::Int(ty.max())),
-            );
-        matches!(self.2, Side::Difference(..)).then_some(outside)
+    /// That evaluating it does not fail, where it could.
+    pub fn is_defined(&self, slots: &[Slot]) -> Option<Expr> {
+        let ty = slots[self.0].ty;
+        matches!(self.2, Side::Difference(..)).then(|| self.right(slots).within(ty.min(), ty.max()))
     }
 
-    fn right(&self, slots: &[Slot]) -> Hint {
-        let place = |index: usize| Hint::Place(slots[index].place.clone());
+    pub fn overflows(&self, slots: &[Slot], input: &[Value]) -> bool {
+        self.value(slots, input)
+            .is_some_and(|right| !slots[self.0].ty.contains(right))
+    }
+
+    fn right(&self, slots: &[Slot]) -> Expr {
         match self.2 {
-            Side::Slot(other) => place(other),
-            Side::Number(number) => Hint::Int(number),
-            Side::Difference(a, b) => place(a).binary(BinaryOp::Sub, place(b)),
+            Side::Slot(other) => slots[other].place.clone(),
+            Side::Number(number) => number.into(),
+            Side::Difference(a, b) => slots[a].place.clone() - &slots[b].place,
+        }
+    }
+
+    fn value(&self, slots: &[Slot], input: &[Value]) -> Option<i128> {
+        match self.2 {
+            Side::Slot(other) => slots[other].get(input),
+            Side::Number(number) => Some(number),
+            Side::Difference(a, b) => Some(slots[a].get(input)? - slots[b].get(input)?),
+        }
+    }
+
+    fn expr(&self, slots: &[Slot]) -> Expr {
+        let (left, right) = (&slots[self.0].place, self.right(slots));
+        match self.1 {
+            BinaryOp::Lt => left.lt(right),
+            BinaryOp::Le => left.le(right),
+            BinaryOp::Gt => right.lt(left),
+            BinaryOp::Ge => left.ge(right),
+            _ => !left.equals(right),
         }
     }
 
     pub fn admits(&self, slots: &[Slot], input: &[Value]) -> bool {
-        let right = match self.2 {
-            Side::Slot(other) => slots[other].get(input),
-            Side::Number(number) => Some(number),
-            Side::Difference(a, b) => slots[a]
-                .get(input)
-                .zip(slots[b].get(input))
-                .map(|(a, b)| a - b),
-        };
-        let compared = slots[self.0]
+        slots[self.0]
             .get(input)
-            .zip(right)
-            .map(|(a, b)| Hint::Int(a).binary(self.1, Hint::Int(b)));
-        compared.and_then(|compared| compared.evaluate(&|_| None)) == Some(1)
+            .zip(self.value(slots, input))
+            .is_some_and(|(left, right)| match self.1 {
+                BinaryOp::Lt => left < right,
+                BinaryOp::Le => left <= right,
+                BinaryOp::Gt => left > right,
+                BinaryOp::Ge => left >= right,
+                _ => left != right,
+            })
     }
 }
 
@@ -118,13 +133,8 @@ impl Condition {
         self.0.iter().all(|atom| atom.admits(slots, input))
     }
 
-    /// `None` if it is empty.
-    pub fn hint(&self, slots: &[Slot]) -> Option<Hint> {
-        let atoms = self
-            .0
-            .iter()
-            .map(|atom| Hint::Place(slots[atom.0].place.clone()).binary(atom.1, atom.right(slots)));
-        atoms.reduce(|a, b| a.binary(BinaryOp::And, b))
+    pub fn conjuncts(&self, slots: &[Slot]) -> Vec<Expr> {
+        self.0.iter().map(|atom| atom.expr(slots)).collect()
     }
 
     pub fn source(&self, slots: &[Slot]) -> String {

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use std::time::Duration;
 
+pub use semaprax_smt::{Answer, Engine, Query, SolverError as Error};
 use tokio_util::sync::CancellationToken;
 
 use self::queue::FairQueue;
@@ -51,39 +52,6 @@ impl Default for Config {
 
 /// Workers go in turn to the clients that hold the fewest.
 pub type ClientId = u64;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Query<'a> {
-    /// Declarations and assertions, with no `set-logic`, `push` or `check-sat`.
-    pub assertions: &'a str,
-    /// Integer or Boolean terms whose values are wanted after `sat`.
-    pub values: &'a [String],
-    /// The budget, in Z3's resource units.
-    pub rlimit: u64,
-    /// Worth a first try in a warm process, from which only `unsat` is kept.
-    pub expect_unsat: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Answer {
-    Unsat,
-    /// One value for each of [`Query::values`]. `true` is 1, and a huge integer saturates.
-    Sat(Vec<i128>),
-    /// The budget ran out, or Z3 gave up. Z3 is given no clock, so load never causes this.
-    Unknown,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Error {
-    #[error("{0}")]
-    NotProvisioned(String),
-    #[error("the solver ran past its time limit")]
-    Timeout,
-    #[error("the solver failed: {0}")]
-    Failed(String),
-    #[error("the request was cancelled")]
-    Cancelled,
-}
 
 /// The counts run from the pool's creation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use super::reply::{self, Status};
-use super::{Answer, Query};
+use super::{Answer, Engine, Query};
 use crate::process::{self, Limits, Process, Until, Watch};
 
 /// Between queries it stands in one empty scope.
@@ -29,8 +29,15 @@ pub(super) enum Fault {
     OutOfMemory,
 }
 
-const RESET: &str = "(reset)(push)\n";
+/// A reset leaves the options as they were.
+const RESET: &str = "(reset)(set-option :smt.arith.solver 6)(push)\n";
+const SIMPLEX: &str = "(reset)(set-option :smt.arith.solver 2)(push)\n";
+const HORN: &str =
+    "(reset)(set-option :smt.arith.solver 6)(set-option :fp.spacer.global true)(set-logic HORN)\n";
 const POP: &str = "(pop)(push)\n";
+
+/// A warm process gets so small a part of the budget that a fresh one would surely give its answer too.
+const WARM_SHARE: u64 = 8;
 
 /// Z3 keeps a little of every popped scope, and of every reset.
 const CHECKS_BETWEEN_RESETS: u32 = 1_000;
@@ -76,23 +83,34 @@ impl Worker {
 
     pub(super) fn solve(&mut self, query: &Query<'_>, watch: &Watch<'_>) -> Result<Answer, Fault> {
         if !self.is_fresh() {
-            let worth_trying =
-                query.expect_unsat && self.checks_since_reset < CHECKS_BETWEEN_RESETS;
+            let worth_trying = query.expect_unsat
+                && query.engine == Engine::Default
+                && self.pending != RESET
+                && self.checks_since_reset < CHECKS_BETWEEN_RESETS;
             if worth_trying
-                && self.check(query.assertions, query.rlimit / 100, POP, watch)? == Status::Unsat
+                && self.check(query.assertions, query.rlimit / WARM_SHARE, watch)? == Status::Unsat
             {
+                self.pending = POP;
                 return Ok(Answer::Unsat);
             }
             self.pending = RESET;
             self.checks_since_reset = 0;
         }
-        let answer = match self.check(query.assertions, query.rlimit, "", watch)? {
+        match query.engine {
+            Engine::Default => {}
+            Engine::Simplex => self.pending = SIMPLEX,
+            Engine::Horn => self.pending = HORN,
+        }
+        let answer = match self.check(query.assertions, query.rlimit, watch)? {
             Status::Unsat => Answer::Unsat,
+            Status::Sat if query.engine == Engine::Horn => {
+                Answer::Solution(self.say(&["(get-model)"], watch)?)
+            }
             Status::Sat => Answer::Sat(self.values(query.values, watch)?),
             Status::Unknown => {
                 // Running out of memory depends on the machine, unlike running out of budget.
                 if self
-                    .say(&["(get-info :reason-unknown)"], "", watch)?
+                    .say(&["(get-info :reason-unknown)"], watch)?
                     .contains("mem")
                 {
                     return Err(Fault::OutOfMemory);
@@ -100,22 +118,18 @@ impl Worker {
                 Answer::Unknown
             }
         };
-        self.pending = POP;
+        // After a budget that ran out, `pop` can itself run without limit.
+        let is_clean = query.engine == Engine::Default && answer != Answer::Unknown;
+        self.pending = if is_clean { POP } else { RESET };
         Ok(answer)
     }
 
-    fn check(
-        &mut self,
-        assertions: &str,
-        rlimit: u64,
-        afterwards: &str,
-        watch: &Watch<'_>,
-    ) -> Result<Status, Fault> {
+    fn check(&mut self, assertions: &str, rlimit: u64, watch: &Watch<'_>) -> Result<Status, Fault> {
         // To Z3 a limit is 32 bits wide, and 0 means none.
         let rlimit = rlimit.clamp(1, u32::MAX.into());
         let check = format!("\n(set-option :rlimit {rlimit})(check-sat)(set-option :rlimit 0)");
         self.checks_since_reset += 1;
-        let reply = self.say(&[assertions, &check], afterwards, watch)?;
+        let reply = self.say(&[assertions, &check], watch)?;
         reply::status(&reply).ok_or_else(|| unexpected(&reply))
     }
 
@@ -123,23 +137,17 @@ impl Worker {
         if terms.is_empty() {
             return Ok(Vec::new());
         }
-        let reply = self.say(&["(get-value (", &terms.join(" "), "))"], "", watch)?;
+        let reply = self.say(&["(get-value (", &terms.join(" "), "))"], watch)?;
         reply::values(&reply)
             .filter(|values| values.len() == terms.len())
             .ok_or_else(|| unexpected(&reply))
     }
 
-    /// Returns what `commands` printed. The silent commands `afterwards` run while the caller
-    /// gets on with the reply.
-    fn say(
-        &mut self,
-        commands: &[&str],
-        afterwards: &str,
-        watch: &Watch<'_>,
-    ) -> Result<String, Fault> {
+    /// Returns what `commands` printed.
+    fn say(&mut self, commands: &[&str], watch: &Watch<'_>) -> Result<String, Fault> {
         self.exchanges += 1;
         let marker = format!("end-{}.", self.exchanges);
-        let echo = ["(echo \"", &marker, "\")\n", afterwards];
+        let echo = ["(echo \"", &marker, "\")\n"];
         let input = [&[std::mem::take(&mut self.pending)], commands, &echo]
             .concat()
             .concat();

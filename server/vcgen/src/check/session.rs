@@ -21,6 +21,7 @@ pub struct Session<'a> {
 pub struct Question {
     /// The translation that it was made from, and what an `unsat` discharges there.
     pub(super) about: Option<(u64, Rc<[Obligation]>)>,
+    identity: u64,
     formula: Term,
     is_false: bool,
     script: Script,
@@ -71,6 +72,7 @@ impl Question {
         script.assert(&spellings.remove(0));
         Self {
             about: None,
+            identity: terms.identity(),
             formula,
             is_false,
             digest: chain("", &script.text),
@@ -78,6 +80,16 @@ impl Question {
             asked,
             spellings,
             constants,
+        }
+    }
+
+    /// Asks for the values of these terms instead. Which are worth having can depend on the lemmas.
+    pub fn want(&mut self, terms: &Terms, wanted: &[Term]) {
+        if terms.identity() == self.identity {
+            *self = Self {
+                about: self.about.take(),
+                ..Self::new(terms, self.formula, wanted)
+            };
         }
     }
 

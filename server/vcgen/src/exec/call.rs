@@ -134,7 +134,7 @@ impl<'a> Executor<'a> {
         for hazard in &inner.hazards {
             match hazard.event {
                 Event::ReliesOn(ref symbol, ref claim) => {
-                    drop(claims.insert((symbol.clone(), claim.clone())))
+                    claims.insert((symbol.clone(), claim.clone()));
                 }
                 Event::Takes(taken) if procedure.traits.frames.is_none() => {
                     let taken = self.terms.offset(taken, 1);

@@ -1,0 +1,87 @@
+//! Every budget. They count work and never time, so that no result depends on load.
+
+/// The work that one function may take, in the solver's resource units, for each unit of effort and
+/// as a multiple of [`crate::Options::rlimit`].
+pub const FUNCTION_WORK: u64 = 6;
+/// What a query is charged even if it is answered at once, and for each byte of its script.
+pub const QUERY_COST: u64 = 12_000;
+pub const BYTE_COST: u64 = 2;
+/// What a translation is charged for each of its terms.
+pub const TERM_COST: u64 = 4;
+/// A query is first tried with this fraction of the limit. One that decides a goal may go on to the second.
+pub const FIRST_TRY: u64 = 24;
+pub const SECOND_TRY: u64 = 3;
+/// A unit of nonlinear reasoning takes several times as long.
+pub const NONLINEAR_COST: u64 = 3;
+/// After so many time-outs, nothing more is asked about a function.
+pub const MOST_TIMEOUTS: u32 = 2;
+
+/// Each stage's share of a function's work, in hundredths. They add up to more than the whole, since
+/// few functions need them all.
+pub mod share {
+    pub const FIRST: u64 = 45;
+    pub const INFERENCE: u64 = 25;
+    pub const UNROLLING: u64 = 20;
+    pub const PROBING: u64 = 6;
+    pub const TERMINATION: u64 = 25;
+    /// For what no verdict of the function's own waits on. These come on top of the whole.
+    pub const LEMMA: u64 = 10;
+    pub const LISTING: u64 = 2;
+    pub const SUGGESTION: u64 = 4;
+}
+
+/// The budgets of runs, in the interpreter's steps.
+pub mod steps {
+    pub const SAMPLE: u64 = 3_000;
+    pub const MODEL: u64 = 150_000;
+    pub const LONG: u64 = 4_000_000;
+    /// For the one finishing run that every proof needs, and to replay what was recorded.
+    pub const LONGEST: u64 = 150_000_000;
+    /// For all the runs that gather states, and for all those that look for a late fault.
+    pub const TRACING: u64 = 150_000;
+    pub const SEARCH: u64 = 6_000_000;
+    pub const SHRINKING: u64 = 300_000;
+    pub const ENUMERATION: u64 = 30_000_000;
+    pub const SUGGESTION: u64 = 600_000;
+}
+
+/// How many inputs are drawn.
+pub mod inputs {
+    pub const FIRST: u32 = 6;
+    pub const ALL: u32 = 96;
+    pub const MUTANTS: u32 = 120;
+    pub const NEIGHBOURS: u32 = 40;
+    pub const SEARCHED: u32 = 3_000;
+    pub const ENUMERATED: u64 = 1 << 17;
+}
+
+/// How many steps and terms a translation may take.
+pub const TRANSLATION_SIZE: usize = 500_000;
+/// A loop-free callee of up to this many expressions is cheaper, and exact, by its body.
+pub const LIGHT_CALLEE: u64 = 250;
+/// So many expressions are written out for a callee that may fail, and at most for any.
+pub const FALLIBLE_CALLEE: u64 = 1_500;
+pub const HEAVY_CALLEE: u64 = 20_000;
+
+/// A loop that always makes so few passes, with those around it, is unrolled at once.
+pub const FEW_PASSES: u64 = 16;
+/// So many passes of nested loops are unrolled where their number varies, and where it does not.
+pub const VARYING_PASSES: u64 = 72;
+pub const CONSTANT_PASSES: u64 = 1_100;
+pub const UNROLLED_CALLS: u32 = 66;
+
+/// For so many rounds a state from the solver weakens the guesses. After that they are only dropped.
+pub const WEAKENING_ROUNDS: u32 = 16;
+pub const MOST_ROUNDS: u32 = 48;
+/// So many batches are still asked about in a round that has broken a guess.
+pub const BATCHES_OF_A_ROUND: usize = 400;
+/// An unanswered batch is split into so many.
+pub const PARTS_OF_A_BATCH: usize = 4;
+/// From so many terms on, each loop is asked about alone.
+pub const LARGE_TRANSLATION: usize = 4_000;
+pub const MOST_STATES: usize = 600;
+pub const MOST_CANDIDATES: usize = 160;
+pub const MEASURE_ROUNDS: u32 = 20;
+/// A call can fail in as many ways as the program is large.
+pub const MOST_FAILURES_OF_A_CALL: usize = 8;
+pub const MOST_FINDINGS: usize = 200;

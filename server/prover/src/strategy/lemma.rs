@@ -1,0 +1,80 @@
+//! Callers take a large or looping function by its contract, so they are told more of its result.
+
+use semaprax_lang::hir::FunctionKind;
+use semaprax_vcgen::ir::Procedure;
+
+use super::Strategy;
+use super::induction::{Guesses, adopt, validate};
+use crate::budget::{self, inputs};
+use crate::candidates::Tier;
+use crate::task::Task;
+
+pub struct Lemma;
+
+impl Strategy for Lemma {
+    fn name(&self) -> &'static str {
+        "facts for callers"
+    }
+
+    fn applies(&self, task: &Task<'_>) -> bool {
+        let is_large =
+            |it: &Procedure| !it.traits.loop_free || it.traits.weight > budget::LIGHT_CALLEE;
+        let is_called = |it: &crate::task::Member<'_>| {
+            task.prover.program.function(it.id).kind != FunctionKind::Law
+                && it.procedure.name != "main"
+        };
+        !task.steps.is_empty()
+            && task
+                .members
+                .iter()
+                .any(|it| is_large(&it.procedure) && is_called(it) && !it.procedure.traits.has_gap)
+    }
+
+    fn run(&self, task: &mut Task<'_>) {
+        task.members
+            .iter_mut()
+            .for_each(|it| it.runs.sample(inputs::ALL));
+        let suits = |tier| {
+            task.members
+                .iter()
+                .any(|it| task.source(&it.procedure).suits(tier))
+        };
+        let tier = if suits(Tier::Sequences) {
+            Tier::Sequences
+        } else {
+            Tier::Basic
+        };
+        let was_tried = task
+            .turns
+            .iter()
+            .any(|it| it.0.strategy == super::induction::Induction(tier).name());
+        // Facts about the result are drawn from the invariants, so those come first.
+        if !was_tried
+            && let Some(vcs) = validate(
+                task,
+                task.plan.clone(),
+                Guesses {
+                    loops: Some(tier),
+                    results: None,
+                },
+            )
+        {
+            adopt(task, &vcs);
+        }
+        let results = Some(if task.is_recursive() {
+            Tier::Cases
+        } else {
+            tier
+        });
+        if let Some(vcs) = validate(
+            task,
+            task.plan.clone(),
+            Guesses {
+                loops: None,
+                results,
+            },
+        ) {
+            adopt(task, &vcs);
+        }
+    }
+}
