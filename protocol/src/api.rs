@@ -80,6 +80,8 @@ methods! {
     check = "check" (CheckParams) -> CheckReport;
     "Make the baseline file under which today's findings no longer fail `check`."
     baseline = "baseline" (BaselineParams) -> BaselineFile;
+    "Say what was tried for each goal of one function, at what cost, what was inferred, and what is in the way."
+    explain = "explain" (ExplainParams) -> Explanation;
     "Find contracts that promise little: empty clauses, needless `requires`, and wrong bodies that would pass."
     audit = "audit" (AuditParams) -> Audit;
     "Decide whether a new version still promises what the old one did."

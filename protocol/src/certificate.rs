@@ -43,7 +43,7 @@ impl ExportCertificateParams {
 
 tokens! {
     #[non_exhaustive]
-    CertifiedGoal { Safety = "safety", Law = "law" }
+    CertifiedGoal { Safety = "safety", Law = "law", Termination = "termination" }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -143,7 +143,7 @@ pub struct Goal {
     /// Why it is inconclusive.
     pub reason: Option<Reason>,
     pub counterexample: Option<Box<Counterexample>>,
-    /// The clause or law; for `safety`, the function's name.
+    /// The clause or law; for `safety` and `termination`, the function's name.
     pub location: Location,
     /// If inconclusive: what to do about it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -151,7 +151,7 @@ pub struct Goal {
     /// If proved: by what.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub evidence: Option<Class>,
-    /// For a `trapped` postcondition: whether it was proved of every run that does return.
+    /// For a `trapped` or inconclusive postcondition: whether it was proved of every run that does return.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub holds_on_return: Option<bool>,
     #[serde(default, skip_serializing_if = "is_false")]
@@ -164,6 +164,9 @@ pub struct Goal {
     pub waived_by: Option<String>,
 }
 
+/// What every surface says of a goal whose `holds_on_return` is true.
+pub const HOLDS_ON_RETURN: &str = "the clause is true whenever the function does return";
+
 tokens! {
     #[derive(Default)]
     #[non_exhaustive]
@@ -173,6 +176,7 @@ tokens! {
         #[default]
         Safety = "safety",
         Law = "law",
+        Termination = "termination",
     }
 }
 
@@ -190,6 +194,8 @@ tokens! {
         Vacuous = "vacuous",
         Unsupported = "unsupported",
         NeedsInvariant = "needs_invariant",
+        NeedsMeasure = "needs_measure",
+        WaitsOnInput = "waits_on_input",
         ReplayBudget = "replay_budget",
         OpenWorld = "open_world",
         MissingDependency = "missing_dependency",
@@ -207,6 +213,9 @@ pub struct LoopInvariants {
     pub location: Location,
     /// In source syntax.
     pub invariants: Vec<String>,
+    /// The measure that shows the loop to end, as `//@ decreases` takes it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub decreases: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

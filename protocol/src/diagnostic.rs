@@ -26,7 +26,7 @@ pub struct Diagnostic {
     pub declaration_id: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub counterexample: Option<Box<Counterexample>>,
-    /// For a possible failure: whether some input of an entry point leads to it.
+    /// For a possible failure or hang: whether some input of an entry point leads to it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reach: Option<Reach>,
     /// If it is reached: that call of the entry point, in source syntax.
@@ -96,7 +96,7 @@ pub struct Related {
     pub location: Location,
 }
 
-/// A `requires` clause that was proved to remove a function's failures.
+/// A `requires` clause that was proved to remove a function's failures, or to keep it within 256 frames.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Fix {
     /// The clause's expression, without the keyword.
@@ -111,7 +111,7 @@ pub struct Fix {
 #[non_exhaustive]
 pub struct Counterexample {
     pub kind: CounterexampleKind,
-    /// For `trapped`: what failed.
+    /// For `trapped`: what failed. For `diverges`: the values that the loop comes back to.
     pub detail: Option<String>,
     /// For `ensures_violated`: the clause that is false.
     pub ensures_index: Option<u64>,
@@ -131,18 +131,43 @@ pub struct Counterexample {
     /// For `trapped`: the status that `run` gives.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<Failure>,
+    /// For `trapped`: the function's own `requires` clause in which it failed, so that the body never ran.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub in_requires: Option<u64>,
     /// For a `trapped` postcondition: whether it was proved of every run that does return.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub holds_on_return: Option<bool>,
-    /// For `trapped`: the calls that lead to the failure, outermost first, then the operation itself.
+    /// The calls that lead to the fault, outermost first, then the operation or the loop itself.
     /// A long chain leaves out its middle.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub trace: Vec<Related>,
 }
 
+impl Counterexample {
+    /// What the call does, to follow it in a sentence: `returns 0`, `fails: division by zero`.
+    pub fn outcome(&self) -> String {
+        let what = match (self.kind, &self.result) {
+            (_, Some(result)) => return format!("returns {result}"),
+            (CounterexampleKind::Diverges, _) => "never ends",
+            (CounterexampleKind::TooDeep, _) => "needs more than 256 frames",
+            _ => "fails",
+        };
+        self.detail
+            .as_ref()
+            .map_or(what.to_owned(), |detail| format!("{what}: {detail}"))
+    }
+}
+
 tokens! {
     #[derive(Default)]
-    CounterexampleKind { #[default] Trapped = "trapped", EnsuresViolated = "ensures_violated" }
+    #[non_exhaustive]
+    CounterexampleKind {
+        #[default]
+        Trapped = "trapped",
+        EnsuresViolated = "ensures_violated",
+        Diverges = "diverges",
+        TooDeep = "too_deep",
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -6,7 +6,14 @@ use std::{fs, io};
 
 fn main() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();
-    for folder in ["../lang/src", "../prover/src", "../solver/src", "src"] {
+    for folder in [
+        "../lang/src",
+        "../smt/src",
+        "../vcgen/src",
+        "../prover/src",
+        "../solver/src",
+        "src",
+    ] {
         println!("cargo::rerun-if-changed={folder}");
         hash_tree(Path::new(folder), &mut hasher)?;
     }

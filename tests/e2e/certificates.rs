@@ -62,7 +62,7 @@ fn with_honest_script(certificate: &str, edit: impl FnOnce(&mut Value)) -> Strin
             &program,
             &graph,
             graph.find(&id).unwrap(),
-            goal,
+            &goal,
             hints,
             timeout,
         );

@@ -156,10 +156,8 @@ fn the_one_failure_that_an_export_reaches_is_not_buried() {
         1
     );
 
-    let in_caller = found
-        .iter()
-        .find(|found| found["declaration_id"] == "api")
-        .unwrap();
+    assert!(found.iter().all(|found| found["declaration_id"] != "api"));
+    let in_caller = goal(&report, "api", "safety");
     let chain: Vec<_> = list(&in_caller["counterexample"]["trace"])
         .iter()
         .map(|step| text(&step["message"]))

@@ -26,25 +26,9 @@ impl Default for PooledSolver {
 
 impl Solver for PooledSolver {
     fn solve(&self, query: &Query<'_>) -> Result<Answer, SolverError> {
-        let Query {
-            assertions,
-            values,
-            rlimit,
-            expect_unsat,
-        } = *query;
-        let query = pool::Query {
-            assertions,
-            values,
-            rlimit,
-            expect_unsat,
-        };
-        match self.pool.solve(0, &CancellationToken::new(), &query) {
-            Ok(pool::Answer::Unsat) => Ok(Answer::Unsat),
-            Ok(pool::Answer::Sat(values)) => Ok(Answer::Sat(values)),
-            Ok(pool::Answer::Unknown) => Ok(Answer::Unknown),
-            // Real Z3 fails only on a malformed query, which must not pass for "inconclusive".
-            Err(error) => panic!("{error}\n{assertions}"),
-        }
+        // Real Z3 fails only on a malformed query, which must not pass for "inconclusive".
+        let answer = self.pool.solve(0, &CancellationToken::new(), query);
+        Ok(answer.unwrap_or_else(|error| panic!("{error}\n{}", query.assertions)))
     }
 }
 

@@ -35,6 +35,9 @@ pub struct ExportArgs {
     /// Certify that no admitted input fails
     #[arg(long, group = "goal")]
     safety: bool,
+    /// Certify that every run ends, within 256 frames
+    #[arg(long, group = "goal")]
+    termination: bool,
     /// Certify a law
     #[arg(long, group = "goal")]
     law: bool,
@@ -92,10 +95,14 @@ pub async fn run(command: Command, daemon: &Daemon) -> anyhow::Result<u8> {
 async fn export(args: ExportArgs, daemon: &Daemon) -> anyhow::Result<()> {
     let destination = args.output.as_deref().map(Destination::new).transpose()?;
     let source = options::source(&args.path)?;
-    let params = match (args.safety, args.law) {
-        (true, _) => ExportCertificateParams::goal(source, args.id, CertifiedGoal::Safety),
-        (_, true) => ExportCertificateParams::goal(source, args.id, CertifiedGoal::Law),
-        _ => ExportCertificateParams::ensures(source, args.id, args.ensures),
+    let goals = [
+        (args.safety, CertifiedGoal::Safety),
+        (args.termination, CertifiedGoal::Termination),
+        (args.law, CertifiedGoal::Law),
+    ];
+    let params = match goals.into_iter().find(|&(is_asked, _)| is_asked) {
+        Some((_, goal)) => ExportCertificateParams::goal(source, args.id, goal),
+        None => ExportCertificateParams::ensures(source, args.id, args.ensures),
     };
     let client = daemon.connect().await?;
     let text = if args.lean {

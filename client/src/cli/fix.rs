@@ -139,7 +139,8 @@ fn edits_of(report: &CheckReport) -> anyhow::Result<Vec<Edit<'_>>> {
             by_file
                 .entry(&fix.location.path)
                 .or_default()
-                .insert(&fix.location, (id, fix));
+                .entry(&fix.location)
+                .or_insert((id, fix));
         }
     }
     let mut sources = Sources::as_checked(&report.files);

@@ -9,6 +9,7 @@ mod daemon;
 mod destination;
 mod diff;
 mod execute;
+mod explain;
 mod fix;
 mod mcp;
 mod options;
@@ -39,6 +40,7 @@ enum Command {
     Check(check::Args),
     Diff(diff::Args),
     Baseline(baseline::Args),
+    Explain(explain::Args),
     Fix(fix::Args),
     Audit(audit::Args),
     Run(execute::RunArgs),
@@ -126,6 +128,7 @@ impl Command {
             Self::Baseline(args) => baseline::run(args, daemon).await,
             Self::Fix(args) => fix::run(args, daemon).await,
             Self::Audit(args) => audit::run(args, daemon).await,
+            Self::Explain(args) => explain::run(args, daemon).await,
             Self::Run(args) => execute::run(args, daemon).await,
             Self::Build(args) => execute::build(args, daemon).await,
             Self::Certificate(command) => certificate::run(command, daemon).await,

@@ -30,6 +30,7 @@ macro_rules! by_the_engine {
 impl AssuranceServer for Methods {
     by_the_engine! {
         baseline(BaselineParams)
+        explain(ExplainParams)
         audit(AuditParams)
         compare(CompareParams)
         evaluate(EvaluateParams)

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use semaprax_evidence::digest::Domain;
-use semaprax_lang::hir::{FuncId, Function, FunctionKind, ModuleId, Program, Span};
+use semaprax_lang::hir::{
+    ExprId, ExprKind, FuncId, Function, FunctionKind, ModuleId, Program, Span,
+};
 use semaprax_lang::{Compilation, SourceFile};
 use semaprax_protocol::{LineIndex, Location};
 use semaprax_prover::{CallGraph, Site};
@@ -141,8 +143,79 @@ impl Analysis {
         self.file(module).text.get(span.range()).unwrap_or_default()
     }
 
+    /// The generic function that an instance is of, or else the function itself.
+    pub(crate) fn declaration(&self, id: FuncId) -> FuncId {
+        match self.function(id).kind {
+            FunctionKind::Instance { template } => template,
+            _ => id,
+        }
+    }
+
+    pub(crate) fn by_symbol(&self, symbol: &str) -> Option<&Function> {
+        Some(self.function(self.graph().find(symbol)?))
+    }
+
+    /// Of a loop, its head alone.
     pub(crate) fn site(&self, site: &Site) -> Option<(ModuleId, Span)> {
-        self.graph().locate(self.program(), site)
+        let function = self.by_symbol(&site.function)?;
+        let expr = function.exprs.get(site.expr as usize)?;
+        let span = match &expr.kind {
+            ExprKind::Loop(it) => {
+                let before_body = Span {
+                    end: function.expr(it.body).span.start.max(expr.span.start),
+                    ..expr.span
+                };
+                let length = self.text(function.module, before_body).trim_end().len();
+                Span {
+                    end: expr.span.start + length as u32,
+                    ..expr.span
+                }
+            }
+            _ => expr.span,
+        };
+        Some((function.module, span))
+    }
+
+    pub(crate) fn site_location(&self, site: &Site) -> Option<Location> {
+        self.site(site)
+            .map(|(module, span)| self.location(module, span))
+    }
+
+    /// None unless the site is a call.
+    pub(crate) fn callee_at(&self, site: &Site) -> Option<FuncId> {
+        match self.by_symbol(&site.function)?.expr(ExprId(site.expr)).kind {
+            ExprKind::Call(callee, _) => Some(callee),
+            _ => None,
+        }
+    }
+
+    /// By id, else by name: first in the file that the request named, then in the whole project.
+    pub(crate) fn by_id_or_name(&self, name: &str) -> Result<FuncId, String> {
+        if let Some(id) = self.graph().find(name) {
+            return Ok(id);
+        }
+        let mut named = self.named(name).to_vec();
+        let in_focus = |&id: &FuncId| self.in_focus(self.function(id).module);
+        if named.iter().any(in_focus) {
+            named.retain(in_focus);
+        }
+        match (
+            named.as_slice(),
+            self.main().filter(|main| named.contains(main)),
+        ) {
+            (&[only], _) | (_, Some(only)) => Ok(only),
+            ([], _) => Err(format!("no function has the id or name `{name}`")),
+            _ => {
+                let ids: Vec<_> = named
+                    .iter()
+                    .map(|&id| self.function(id).id.as_str())
+                    .collect();
+                Err(format!(
+                    "several functions are called `{name}`; give one of the ids {}",
+                    ids.join(", ")
+                ))
+            }
+        }
     }
 
     pub(crate) fn name_location(&self, id: FuncId) -> Location {

@@ -1,5 +1,6 @@
 //! What all requests share.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -8,7 +9,7 @@ use semaprax_solver::Pool;
 
 use crate::analysis::{Analysis, Compiled};
 use crate::cache::{Caches, Reuse};
-use crate::files::{Access, Files};
+use crate::files::{self, Access, Files};
 use crate::project::{self, Inputs};
 use crate::signing::Signer;
 
@@ -85,6 +86,24 @@ impl Engine {
     pub(crate) fn open(&self, source: &Source, reuse: Reuse) -> Result<Analysis, Error> {
         let inputs = Inputs::read(&Files::new(&self.0.access, source)?)?;
         Ok(self.compile_inputs(inputs, reuse))
+    }
+
+    /// With those files of `also` in focus too that belong to the program.
+    pub(crate) fn analyse(
+        &self,
+        inputs: Inputs,
+        source: &Source,
+        also: &[String],
+        reuse: Reuse,
+    ) -> Result<Analysis, Error> {
+        let mut analysis = self.compile_inputs(inputs, reuse);
+        if !also.is_empty() {
+            let places = also
+                .iter()
+                .map(|path| Ok(files::place(&files::absolute(source, path)?)));
+            analysis.widen_focus(&places.collect::<Result<HashSet<_>, Error>>()?);
+        }
+        Ok(analysis)
     }
 
     pub(crate) fn compile_inputs(&self, inputs: Inputs, reuse: Reuse) -> Analysis {

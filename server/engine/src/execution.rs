@@ -1,14 +1,13 @@
 //! `run` and `compile`.
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use semaprax_lang::hir::{ExprId, ExprKind, FuncId, LocalId, LoopHead};
+use semaprax_lang::hir::{ExprId, FuncId, LocalId};
 use semaprax_lang::interp::{self, Host, Machine, Resource, Stop};
 use semaprax_lang::value::{self, Value};
 use semaprax_protocol::{
-    Capacity, CompileParams, Diagnostic, Error, Related, RunOutcome, RunParams, Severity,
-    WasmModule,
+    Capacity, CompileParams, Diagnostic, Error, RunOutcome, RunParams, Severity, WasmModule,
 };
-use semaprax_prover::Site;
+use semaprax_prover::{Site, Violation};
 
 use crate::cache::Reuse;
 use crate::wording::{self, counted};
@@ -94,13 +93,14 @@ impl Engine {
             }
             Err(Stop::TooDeep { function, trace }) => {
                 outcome.capacity = Some(Capacity::Depth);
-                let (call, callee) = (analysis.call(id, &args), &analysis.function(function).name);
-                let message = format!(
-                    "`{call}` runs too deep: this call of `{callee}` would pass {} frames",
+                let fault = format!(
+                    "runs too deep: this call of `{}` would pass {} frames",
+                    analysis.function(function).name,
                     interp::MAX_FRAMES
                 );
-                let innermost = &trace[trace.len().saturating_sub(1)..];
-                outcome.diagnostic = analysis.at_end_of(innermost, codes::TOO_DEEP, message);
+                let innermost = analysis.sites(&trace[trace.len().saturating_sub(1)..]);
+                outcome.diagnostic =
+                    Some(analysis.at_end_of(id, &args, &innermost, codes::TOO_DEEP, &fault));
             }
             Err(Stop::Diverges { trace, values }) => {
                 (outcome.capacity, outcome.diverges) = (Some(Capacity::Steps), true);
@@ -167,23 +167,9 @@ impl Analysis {
         args: &[String],
         failure: &interp::Failure,
     ) -> Diagnostic {
-        let sites = failure.trace.iter().map(|&(function, expr)| Site {
-            function: self.function(function).symbol.clone(),
-            expr: expr.0,
-        });
-        let trace: Vec<_> = sites.collect();
-        let message = format!(
-            "`{}` fails: {}",
-            self.call(id, args),
-            self.fault(failure.cause, &trace)
-        );
-        let mut chain = self.chain(failure.cause, &trace);
-        let location = chain
-            .pop()
-            .map_or_else(|| self.name_location(id), |last| last.location);
-        let mut diagnostic = Diagnostic::new(codes::CAN_FAIL, Severity::Error, message, location);
-        diagnostic.related = chain;
-        diagnostic
+        let trace = self.sites(&failure.trace);
+        let outcome = format!("fails: {}", self.fault(failure.cause, &trace));
+        self.at_end_of(id, args, &trace, codes::CAN_FAIL, &outcome)
     }
 
     fn endless_run(
@@ -193,53 +179,48 @@ impl Analysis {
         trace: &[(FuncId, ExprId)],
         values: &[(LocalId, Value)],
     ) -> Option<Diagnostic> {
-        const LONGEST_VALUE: usize = 60;
         let function = self.function(trace.last()?.0);
         let values = values.iter().map(|(local, value)| {
             let local = function.local(*local);
-            let text = value::render(self.program(), local.ty, value);
-            let cut = if text.chars().count() > LONGEST_VALUE {
-                "…"
-            } else {
-                ""
-            };
-            format!("`{} = {text:.LONGEST_VALUE$}{cut}`", local.name)
+            (
+                local.name.clone(),
+                value::render(self.program(), local.ty, value),
+            )
         });
-        let why = match values.collect::<Vec<_>>().join(", ") {
-            none if none.is_empty() => "nothing makes this loop stop".to_owned(),
-            values => format!("this loop keeps coming back to {values}"),
-        };
-        let message = format!("`{}` never ends: {why}", self.call(id, args));
-        self.at_end_of(trace, codes::NEVER_ENDS, message)
+        let trace = self.sites(trace);
+        let outcome = self.outcome(&Violation::Diverges {
+            trace: trace.clone(),
+            values: values.collect(),
+        });
+        Some(self.at_end_of(id, args, &trace, codes::NEVER_ENDS, &outcome))
     }
 
-    /// Sits on the first line of the last step, with the calls that lead there.
+    fn sites(&self, trace: &[(FuncId, ExprId)]) -> Vec<Site> {
+        trace
+            .iter()
+            .map(|&(function, expr)| Site::new(self.program(), function, expr))
+            .collect()
+    }
+
+    /// Sits on the last step, with the calls that lead there.
     fn at_end_of(
         &self,
-        trace: &[(FuncId, ExprId)],
+        id: FuncId,
+        args: &[String],
+        trace: &[Site],
         code: &str,
-        message: String,
-    ) -> Option<Diagnostic> {
-        let place = |&(function, expr): &(FuncId, ExprId)| {
-            let function = self.function(function);
-            let mut span = function.expr(expr).span;
-            if let ExprKind::Loop(the_loop) = &function.expr(expr).kind
-                && let LoopHead::While(condition) = the_loop.head
-            {
-                span = span.to(function.expr(condition).span);
-            }
-            self.location(function.module, span)
-        };
-        let mut diagnostic = Diagnostic::new(code, Severity::Error, message, place(trace.last()?));
-        let calls = trace.windows(2).map(|pair| Related {
-            message: format!("calls `{}`", self.function(pair[1].0).name),
-            location: place(&pair[0]),
-        });
-        diagnostic.related = calls.collect();
-        Some(diagnostic)
+        outcome: &str,
+    ) -> Diagnostic {
+        let message = format!("`{}` {outcome}", self.call(id, args));
+        let mut chain = self.chain("", trace);
+        let location = chain
+            .pop()
+            .map_or_else(|| self.name_location(id), |last| last.location);
+        let mut diagnostic = Diagnostic::new(code, Severity::Error, message, location);
+        diagnostic.related = chain;
+        diagnostic
     }
 
-    /// By id, else by name: first in the file that the request named, then in the whole project.
     fn runnable(&self, name: Option<&str>) -> Result<FuncId, Error> {
         let Some(name) = name else {
             let own = self.program().modules[self.first_in_focus().index()]
@@ -252,35 +233,7 @@ impl Analysis {
                 )
             });
         };
-        if let Some(id) = self.graph().find(name) {
-            return Ok(id);
-        }
-        let mut named = self.named(name).to_vec();
-        if named
-            .iter()
-            .any(|&id| self.in_focus(self.function(id).module))
-        {
-            named.retain(|&id| self.in_focus(self.function(id).module));
-        }
-        match (
-            named.as_slice(),
-            self.main().filter(|main| named.contains(main)),
-        ) {
-            (&[only], _) | (_, Some(only)) => Ok(only),
-            ([], _) => Err(cannot_run(format!(
-                "no function has the id or name `{name}`"
-            ))),
-            _ => {
-                let ids: Vec<_> = named
-                    .iter()
-                    .map(|&id| self.function(id).id.as_str())
-                    .collect();
-                Err(cannot_run(format!(
-                    "several functions are called `{name}`; give one of the ids {}",
-                    ids.join(", ")
-                )))
-            }
-        }
+        self.by_id_or_name(name).map_err(cannot_run)
     }
 
     fn arguments(&self, id: FuncId, args: &[String]) -> Result<Vec<Value>, Error> {

@@ -311,6 +311,10 @@ pub fn absolute(source: &Source, path: &str) -> Result<PathBuf, Error> {
     std::path::absolute(joined).map_err(|error| unreadable(path, &error))
 }
 
+pub fn folder_of(file: &Path) -> &Path {
+    file.parent().unwrap_or(file)
+}
+
 /// One name for a file however its folder is reached. The file may be a link, and need not exist.
 pub fn place(path: &Path) -> PathBuf {
     match (path.parent(), path.file_name()) {

@@ -4,12 +4,13 @@ use std::borrow::Cow;
 
 use semaprax_lang::hir::{FuncId, Law, LawClaim, ModuleId, Span};
 use semaprax_protocol::{self as wire, Class, Error};
-use semaprax_prover::{Proof, Reason, Verdict};
+use semaprax_prover::{Method, Open, Risk, Verdict};
 
 use crate::Analysis;
 use crate::proving::Proofs;
 
 pub struct Goal<'a> {
+    proofs: &'a Proofs<'a>,
     /// The function's id, or the law's.
     pub declaration_id: &'a str,
     pub function: FuncId,
@@ -26,6 +27,7 @@ pub enum Claim {
     Requires(usize),
     Ensures(usize),
     Safety,
+    Termination,
 }
 
 impl Proofs<'_> {
@@ -38,13 +40,17 @@ impl Proofs<'_> {
         let function = self.analysis.function(id);
         let requires = (0..function.requires.len()).map(Claim::Requires);
         let ensures = (0..function.ensures.len()).map(Claim::Ensures);
-        let claims = [Claim::Safety].into_iter().chain(requires).chain(ensures);
+        let claims = [Claim::Safety, Claim::Termination]
+            .into_iter()
+            .chain(requires)
+            .chain(ensures);
         claims.filter_map(move |claim| self.goal(id, claim))
     }
 
     pub fn goal(&self, id: FuncId, claim: Claim) -> Option<Goal<'_>> {
         let function = self.analysis.function(id);
         Some(Goal {
+            proofs: self,
             declaration_id: &function.id,
             function: id,
             claim,
@@ -53,7 +59,7 @@ impl Proofs<'_> {
             span: match claim {
                 Claim::Requires(index) => function.requires[index].span,
                 Claim::Ensures(index) => function.ensures[index].span,
-                Claim::Safety => function.name_span,
+                Claim::Safety | Claim::Termination => function.name_span,
             },
             verdict: self.verdict(id, claim)?,
         })
@@ -62,6 +68,7 @@ impl Proofs<'_> {
     pub fn goal_of_law<'s>(&'s self, law: &'s Law) -> Option<Goal<'s>> {
         let (function, claim) = Claim::of_law(law);
         Some(Goal {
+            proofs: self,
             declaration_id: &law.id,
             function,
             claim,
@@ -76,6 +83,7 @@ impl Proofs<'_> {
         let report = self.report(function)?;
         match claim {
             Claim::Safety => Some(Cow::Borrowed(&report.safety)),
+            Claim::Termination => report.termination.as_ref().map(Cow::Borrowed),
             Claim::Ensures(index) => report.postconditions.get(index).map(Cow::Borrowed),
             Claim::Requires(index) => {
                 let callers = self.analysis.graph().callers(function);
@@ -102,13 +110,17 @@ impl Analysis {
         for module in modules {
             let of_laws = self.laws(module).map(|law| Claim::of_law(law).0);
             for function in self.declared(module).iter().copied().chain(of_laws) {
-                roots.push(function);
-                if !self.function(function).requires.is_empty() {
-                    roots.extend(self.graph().callers(function));
-                }
+                roots.extend(self.roots_of(function));
             }
         }
         roots
+    }
+
+    /// The function, and the callers that decide its preconditions.
+    pub(crate) fn roots_of(&self, id: FuncId) -> impl Iterator<Item = FuncId> + use<> {
+        let has_preconditions = !self.function(id).requires.is_empty();
+        let callers = has_preconditions.then(|| self.graph().callers(id));
+        [id].into_iter().chain(callers.into_iter().flatten())
     }
 
     pub(crate) fn laws(&self, module: ModuleId) -> impl Iterator<Item = &Law> {
@@ -138,6 +150,7 @@ impl Claim {
             Self::Requires(_) => None,
             Self::Ensures(index) => Some(semaprax_prover::Goal::Postcondition(index)),
             Self::Safety => Some(semaprax_prover::Goal::Safety),
+            Self::Termination => Some(semaprax_prover::Goal::Termination),
         }
     }
 }
@@ -145,52 +158,51 @@ impl Claim {
 impl Goal<'_> {
     /// Whether a guard checks the claim at run time.
     pub fn is_guarded(&self) -> bool {
-        self.claim != Claim::Safety
+        matches!(self.claim, Claim::Requires(_) | Claim::Ensures(_))
             && !self
                 .law
                 .is_some_and(|law| matches!(law.claim, LawClaim::Relational(_)))
     }
 
     pub fn evidence(&self) -> Option<Class> {
+        let Verdict::Proved(proof) = &*self.verdict else {
+            return None;
+        };
+        Some(match proof.method() {
+            Method::Smt { .. } => Class::SmtProved,
+            Method::Enumerated { .. } => Class::ModelChecked,
+        })
+    }
+
+    pub fn open(&self) -> Option<&Open> {
         match &*self.verdict {
-            Verdict::Proved(Proof::Smt { .. }) => Some(Class::SmtProved),
-            Verdict::Proved(Proof::Enumerated { .. }) => Some(Class::ModelChecked),
+            Verdict::Inconclusive(open) => Some(open),
             _ => None,
         }
     }
 
-    /// Why it is inconclusive, and what to do about it.
-    pub fn open_reason(&self) -> Option<(wire::Reason, &str)> {
-        let Verdict::Inconclusive { reason, detail } = &*self.verdict else {
-            return None;
-        };
-        let reason = match reason {
-            Reason::Timeout => wire::Reason::Timeout,
-            Reason::Unknown => wire::Reason::Unknown,
-            Reason::Vacuous => wire::Reason::Vacuous,
-            Reason::Unsupported => wire::Reason::Unsupported,
-            Reason::NeedsInvariant => wire::Reason::NeedsInvariant,
-            Reason::ReplayBudget => wire::Reason::ReplayBudget,
-            Reason::OpenWorld => wire::Reason::OpenWorld,
-            Reason::MissingDependency => wire::Reason::MissingDependency,
-            Reason::SolverNotProvisioned => wire::Reason::SolverNotProvisioned,
-            Reason::SolverFailed => wire::Reason::SolverFailed,
-        };
-        Some((reason, detail))
+    pub fn reason(&self) -> Option<wire::Reason> {
+        Some(self.proofs.analysis.reason(self.open()?))
     }
 
-    pub fn reason(&self) -> Option<wire::Reason> {
-        self.open_reason().map(|(reason, _)| reason)
+    /// Why it is inconclusive, and what to do about it.
+    pub fn open_reason(&self) -> Option<(wire::Reason, String)> {
+        let (analysis, open) = (self.proofs.analysis, self.open()?);
+        let examined = match &open.risk {
+            Some(Risk::BadCall(caller)) => analysis.graph().find(caller)?,
+            _ => self.function,
+        };
+        let detail = analysis.why_open(examined, open, self.proofs.report(examined));
+        Some((analysis.reason(open), detail))
     }
 
     /// Set if the verdict is inconclusive for a reason that is no fault of the source.
-    pub fn incomplete(&self, analysis: &Analysis) -> Option<wire::Incomplete> {
-        let (reason, detail) = self.open_reason()?;
+    pub fn incomplete(&self) -> Option<wire::Incomplete> {
+        let (analysis, reason) = (self.proofs.analysis, self.reason()?);
         let message = match reason {
-            wire::Reason::SolverNotProvisioned | wire::Reason::SolverFailed => detail.to_owned(),
-            wire::Reason::Timeout => {
-                "the solver ran out of time; run again, or raise SEMAPRAX_TIMEOUT_MS".to_owned()
-            }
+            wire::Reason::SolverNotProvisioned
+            | wire::Reason::SolverFailed
+            | wire::Reason::Timeout => self.open_reason()?.1,
             wire::Reason::MissingDependency => {
                 let names = analysis
                     .inputs
@@ -207,7 +219,8 @@ impl Goal<'_> {
         Some(wire::Incomplete { reason, message })
     }
 
-    pub fn to_wire(&self, analysis: &Analysis) -> wire::Goal {
+    pub fn to_wire(&self) -> wire::Goal {
+        let analysis = self.proofs.analysis;
         let mut goal = wire::Goal::default();
         goal.declaration_id = self.declaration_id.to_owned();
         (goal.kind, goal.index) = match self.claim {
@@ -215,15 +228,20 @@ impl Goal<'_> {
             Claim::Requires(index) => (wire::GoalKind::Precondition, Some(index as u64)),
             Claim::Ensures(index) => (wire::GoalKind::Postcondition, Some(index as u64)),
             Claim::Safety => (wire::GoalKind::Safety, None),
+            Claim::Termination => (wire::GoalKind::Termination, None),
         };
         goal.location = analysis.location(self.module, self.span);
         goal.evidence = self.evidence();
         if let Some((reason, detail)) = self.open_reason() {
-            (goal.reason, goal.detail) = (Some(reason), Some(detail.to_owned()));
+            (goal.reason, goal.detail) = (Some(reason), Some(detail));
         }
         goal.verdict = match &*self.verdict {
             Verdict::Proved(_) => wire::Verdict::Proved,
-            Verdict::Inconclusive { .. } => wire::Verdict::Inconclusive,
+            Verdict::Inconclusive(open) => {
+                goal.holds_on_return =
+                    matches!(self.claim, Claim::Ensures(_)).then_some(open.holds_on_return);
+                wire::Verdict::Inconclusive
+            }
             Verdict::Refuted(found) => {
                 let counterexample = analysis.counterexample(found);
                 goal.holds_on_return = counterexample.holds_on_return;

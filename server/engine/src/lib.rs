@@ -13,6 +13,7 @@ mod compare;
 mod context;
 mod engine;
 mod execution;
+mod explain;
 mod faults;
 mod files;
 mod gate;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use semaprax_lang::hir::FuncId;
-use semaprax_protocol::Error;
+use semaprax_protocol::{Error, MAX_EFFORT};
 use semaprax_prover::{Answer, FunctionReport, Options, Prover, Query, Solver, SolverError};
 
 use crate::cache::{Reuse, UnitResult};
@@ -31,6 +31,23 @@ struct Decided {
 }
 
 impl Engine {
+    pub(crate) fn proofs<'a>(
+        &'a self,
+        context: &'a Context,
+        analysis: &'a Analysis,
+        effort: Option<u32>,
+        reuse: Reuse,
+    ) -> Result<Proofs<'a>, Error> {
+        match effort.unwrap_or(1) {
+            effort @ 1..=MAX_EFFORT => {
+                Ok(Proofs::new(self, context, analysis, reuse).with_effort(effort))
+            }
+            effort => Err(Error::invalid_params(format!(
+                "`effort` is from 1 to {MAX_EFFORT}, not {effort}"
+            ))),
+        }
+    }
+
     /// Covers all that a report depends on besides the source.
     pub(crate) fn prover_settings(&self, options: &Options) -> Key {
         let mut key = KeyBuilder::default();
@@ -198,10 +215,14 @@ impl<'a> Proofs<'a> {
     }
 
     pub fn with_prover<T>(&self, work: impl FnOnce(&Prover<'_>) -> T) -> T {
+        self.with_prover_on(&self.solver(), work)
+    }
+
+    pub fn with_prover_on<T>(&self, solver: &dyn Solver, work: impl FnOnce(&Prover<'_>) -> T) -> T {
         work(&Prover {
             program: self.analysis.program(),
             graph: self.analysis.graph(),
-            solver: &self.solver(),
+            solver,
             options: &self.options,
             reports: &|function| self.report(function),
         })
@@ -288,33 +309,10 @@ pub struct PooledSolver<'a> {
 
 impl Solver for PooledSolver<'_> {
     fn solve(&self, query: &Query<'_>) -> Result<Answer, SolverError> {
-        use semaprax_solver as pool;
-        let Query {
-            assertions,
-            values,
-            rlimit,
-            expect_unsat,
-        } = *query;
-        let query = pool::Query {
-            assertions,
-            values,
-            rlimit,
-            expect_unsat,
-        };
-        match self
-            .engine
+        self.engine
             .0
             .pool
-            .solve(self.context.client, &self.context.cancel, &query)
-        {
-            Ok(pool::Answer::Unsat) => Ok(Answer::Unsat),
-            Ok(pool::Answer::Sat(values)) => Ok(Answer::Sat(values)),
-            Ok(pool::Answer::Unknown) => Ok(Answer::Unknown),
-            Err(pool::Error::NotProvisioned(why)) => Err(SolverError::NotProvisioned(why)),
-            Err(pool::Error::Timeout) => Err(SolverError::Timeout),
-            Err(pool::Error::Failed(why)) => Err(SolverError::Failed(why)),
-            Err(pool::Error::Cancelled) => Err(SolverError::Cancelled),
-        }
+            .solve(self.context.client, &self.context.cancel, query)
     }
 
     fn is_cancelled(&self) -> bool {

@@ -9,5 +9,5 @@ pub mod process;
 pub mod provision;
 
 pub use locate::{Identity, NotProvisioned};
-pub use pool::{Answer, ClientId, Config, Engine, Error, Pool, Query, Stats};
+pub use pool::{Answer, ClientId, Config, Engine, Error, Pool, Query, Stats, script};
 pub use tokio_util::sync::CancellationToken;

@@ -3,7 +3,7 @@
 use semaprax_lang::hir::{FuncId, FunctionKind, Program};
 use semaprax_lang::interp::{Cause, Failure, Machine, Observation, Stop};
 use semaprax_lang::value::{self, Value};
-use semaprax_prover::{Counterexample, FunctionReport, Goal, Reason, Verdict, Violation};
+use semaprax_prover::{Counterexample, FunctionReport, Goal, Obstacle, Verdict, Violation};
 
 use super::program::{Function, STEPS};
 
@@ -53,38 +53,36 @@ impl<'p> Judge<'p> {
         self.is_exhaustive
     }
 
-    pub fn verdict(&self, goal: Goal, verdict: &Verdict) -> Result<(), String> {
+    pub fn verdict(&self, goal: &Goal, verdict: &Verdict) -> Result<(), String> {
         let returns = self
             .runs
             .iter()
             .any(|(_, seen)| matches!(seen, Observation::Returned { .. }));
         match verdict {
-            Verdict::Proved(_) if self.is_exhaustive && !returns => {
+            Verdict::Proved(_) if self.is_exhaustive && !returns && *goal != Goal::Termination => {
                 Err("proved, though no input returns".to_owned())
             }
             Verdict::Proved(_) => self.never("proved", |seen| {
                 matches!(evidence(seen, goal), Evidence::Violated | Evidence::Trapped)
             }),
             Verdict::Refuted(counterexample) => self.refutation(goal, counterexample),
-            Verdict::Inconclusive {
-                reason: Reason::Vacuous,
-                ..
-            } => self.never("vacuous", |seen| {
-                !matches!(
-                    seen,
-                    Observation::Stopped(
-                        Stop::Steps
-                            | Stop::Diverges { .. }
-                            | Stop::TooDeep { .. }
-                            | Stop::Capacity(_)
-                    )
-                )
-            }),
-            Verdict::Inconclusive { .. } => Ok(()),
+            Verdict::Inconclusive(open) if matches!(open.obstacle, Obstacle::Vacuous { .. }) => {
+                self.never("vacuous", |seen| {
+                    stops(seen)
+                        .iter()
+                        .all(|stop| matches!(stop, Stop::Failure(_)))
+                        && *goal != Goal::Termination
+                })
+            }
+            Verdict::Inconclusive(open) if open.holds_on_return => self
+                .never("said to hold on return", |seen| {
+                    evidence(seen, goal) == Evidence::Violated
+                }),
+            Verdict::Inconclusive(_) => Ok(()),
         }
     }
 
-    fn refutation(&self, goal: Goal, counterexample: &Counterexample) -> Result<(), String> {
+    fn refutation(&self, goal: &Goal, counterexample: &Counterexample) -> Result<(), String> {
         let params = self.program.function(self.id).params();
         let parse = |(param, text): (&semaprax_lang::hir::Local, &String)| {
             value::parse(self.program, param.ty, text)
@@ -98,7 +96,9 @@ impl<'p> Judge<'p> {
             .collect();
         let seen = Machine::new(self.program, u64::MAX).observe(self.id, &args);
         let is_confirmed = match counterexample.violation {
-            Violation::Ensures { .. } => evidence(&seen, goal) == Evidence::Violated,
+            Violation::Ensures { .. } | Violation::Diverges { .. } | Violation::TooDeep { .. } => {
+                evidence(&seen, goal) == Evidence::Violated
+            }
             Violation::Trapped {
                 holds_on_return, ..
             } => {
@@ -108,7 +108,7 @@ impl<'p> Judge<'p> {
                     })?;
                 }
                 evidence(&seen, goal) == Evidence::Trapped
-                    || goal == Goal::Safety && failures(&seen).next().is_some()
+                    || *goal == Goal::Safety && failures(&seen).next().is_some()
             }
         };
         let is_known = !self.is_exhaustive || self.runs.iter().any(|(known, _)| *known == args);
@@ -124,12 +124,12 @@ impl<'p> Judge<'p> {
 
     /// What the report says beside its goals.
     pub fn other_claims(&self, report: &FunctionReport) -> Result<(), String> {
-        if report.total {
+        if report.never_fails() {
             let is_clean = |seen: &Observation| {
                 failures(seen).next().is_none()
                     && !matches!(seen, Observation::Returned { ensures, .. } if ensures.contains(&Ok(false)))
             };
-            self.never("total", |seen| !is_clean(seen))?;
+            self.never("never fails", |seen| !is_clean(seen))?;
         }
         for call in report.calls.iter().filter(|call| call.verdict.is_proved()) {
             let breaks = |failure: &Failure| matches!(failure.trace[..], [_, (callee, _)] if failure.cause == Cause::Requires(call.clause) && self.declared_symbol(callee) == &*call.callee);
@@ -174,17 +174,22 @@ impl<'p> Judge<'p> {
     }
 }
 
-fn evidence(seen: &Observation, goal: Goal) -> Evidence {
+fn evidence(seen: &Observation, goal: &Goal) -> Evidence {
     match (seen, goal) {
+        (_, Goal::Termination) => match stops(seen).first() {
+            Some(Stop::Diverges { .. } | Stop::TooDeep { .. }) => Evidence::Violated,
+            _ => Evidence::Silent,
+        },
         (_, Goal::Safety) if first_failure(seen).is_some() => Evidence::Trapped,
         (Observation::Stopped(Stop::Failure(_)), _) => Evidence::Trapped,
-        (Observation::Returned { ensures, .. }, Goal::Postcondition(index)) => match ensures[index]
-        {
-            Ok(true) => Evidence::Holds,
-            Ok(false) => Evidence::Violated,
-            Err(Stop::Failure(_)) => Evidence::Trapped,
-            Err(_) => Evidence::Silent,
-        },
+        (Observation::Returned { ensures, .. }, &Goal::Postcondition(index)) => {
+            match ensures[index] {
+                Ok(true) => Evidence::Holds,
+                Ok(false) => Evidence::Violated,
+                Err(Stop::Failure(_)) => Evidence::Trapped,
+                Err(_) => Evidence::Silent,
+            }
+        }
         _ => Evidence::Silent,
     }
 }

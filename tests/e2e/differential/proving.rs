@@ -70,9 +70,13 @@ impl Trial {
                 .iter()
                 .enumerate()
                 .map(|(index, verdict)| (Goal::Postcondition(index), verdict));
-            for (goal, verdict) in postconditions.chain([(Goal::Safety, &report.safety)]) {
+            let termination = report.termination.iter().map(|it| (Goal::Termination, it));
+            for (goal, verdict) in postconditions
+                .chain([(Goal::Safety, &report.safety)])
+                .chain(termination)
+            {
                 judge
-                    .verdict(goal, verdict)
+                    .verdict(&goal, verdict)
                     .map_err(|fault| blame(format!("{goal:?} {fault}")))?;
                 self.count_goal(verdict, judge.is_exhaustive());
             }
@@ -143,7 +147,10 @@ impl Trial {
         match verdict {
             Verdict::Proved(_) => self.count("proved"),
             Verdict::Refuted(_) => self.count("refuted"),
-            Verdict::Inconclusive { reason, .. } => self.count(&format!("{reason:?}")),
+            Verdict::Inconclusive(open) => {
+                let obstacle = format!("{:?}", open.obstacle);
+                self.count(obstacle.split(['(', ' ']).next().unwrap_or_default())
+            }
         }
     }
 

@@ -56,6 +56,7 @@ fn an_agent_gets_a_counterexample_and_works_its_way_to_a_certificate() {
         ["check", { "path": "bank.spx", "text": mended }],
         ["export_certificate", { "path": "bank.spx", "text": mended, "declaration_id": "bank.debit", "ensures_index": 0 }],
         ["verify_certificate", { "certificate": "$last", "path": "bank.spx", "text": mended, "kernel": "z3" }],
+        ["explain", { "path": "bank.spx", "text": mended, "declaration_id": "debit" }],
     ]);
     let Some(told) = session(&sandbox, calls) else {
         return;
@@ -67,8 +68,10 @@ fn an_agent_gets_a_counterexample_and_works_its_way_to_a_certificate() {
     assert_eq!(
         names,
         [
+            "audit",
             "check",
             "compare",
+            "explain",
             "export_certificate",
             "run",
             "verify_certificate"
@@ -86,6 +89,7 @@ fn an_agent_gets_a_counterexample_and_works_its_way_to_a_certificate() {
         "PASS under",
         "\"proved\"",
         "VALID: ",
+        "ensures 0 (line 9): proved",
     ];
     assert_answers(&told, &parts.map(|part| (json!(false), part)));
     let check = told["answers"][0]["text"].as_str().unwrap();

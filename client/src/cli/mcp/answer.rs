@@ -3,13 +3,13 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use semaprax_client::Error;
 use semaprax_protocol::{
-    Audit, Certificate, CertificateVerification, Change, CheckReport, Comparison, Diagnostic, Goal,
-    Reason, RunOutcome, Verdict,
+    Audit, Certificate, CertificateVerification, Change, CheckReport, Comparison, Diagnostic,
+    Explanation, Goal, Reason, RunOutcome, Verdict,
 };
 
-use crate::audit;
 use crate::output::printable;
 use crate::report::wording;
+use crate::{audit, explain};
 
 pub trait Brief {
     /// The lines of the answer.
@@ -52,6 +52,16 @@ impl Brief for Checked {
             first_few(undecided),
         ]
         .concat()
+    }
+}
+
+impl Brief for Explanation {
+    fn brief(self) -> Vec<String> {
+        let queries = self
+            .queries
+            .iter()
+            .map(|it| format!("; {}\n{}", it.answer, it.script));
+        explain::lines(&self).into_iter().chain(queries).collect()
     }
 }
 

@@ -14,8 +14,8 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use schemars::generate::SchemaSettings;
 use semaprax_protocol::{
-    AuditParams, CheckParams, CompareParams, ExportCertificateParams, Request, RunParams, Source,
-    VerifyCertificateParams, today,
+    AuditParams, CheckParams, CompareParams, ExplainParams, ExportCertificateParams, Request,
+    RunParams, Source, VerifyCertificateParams, today,
 };
 
 use self::answer::{Brief, Checked};
@@ -66,6 +66,7 @@ macro_rules! tools {
 
 tools! {
     CheckParams => check: "`path` may be any folder that holds sources. Lists failures first, each with an input that shows it and, where there is one, a `requires` clause that mends it.",
+    ExplainParams => forward: "Call it on a goal that `check` left undecided. What it prints as inferred can be pasted as `//@` lines.",
     AuditParams => audit: "Call it once `check` passes, and strengthen the contracts that it names. `path` may be any folder that holds sources.",
     CompareParams => forward: "Each weakening comes with an input that shows it. To hold an edit against the saved file, give both sides one `path`, and the candidate a `text`.",
     RunParams => forward: "Use it to replay a counterexample: pass the call that `check` printed as `call`.",

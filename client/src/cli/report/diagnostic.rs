@@ -6,7 +6,9 @@ use std::ops::Range;
 use annotate_snippets::{
     Annotation, AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet,
 };
-use semaprax_protocol::{Counterexample, Diagnostic, Fix, Location, Reach, Severity};
+use semaprax_protocol::{
+    Counterexample, CounterexampleKind, Diagnostic, Fix, Location, Reach, Severity,
+};
 
 use super::sources::{SourceText, Sources};
 use crate::output::{is_hidden, printable};
@@ -163,11 +165,13 @@ fn footer(diagnostic: &Diagnostic, fix: Option<&Fix>) -> Vec<(Level<'static>, St
     if let Some(fix) = fix {
         let line = fix.location.line + u32::from(fix.text.starts_with(['\r', '\n']));
         let clause = printable(&fix.requires);
+        let gain = match counterexample.map(|it| it.kind) {
+            Some(CounterexampleKind::TooDeep) => "to stay within 256 frames",
+            _ => "not to fail",
+        };
         lines.push((
             Level::HELP,
-            format!(
-                "add `requires {clause}` at line {line}, and the function is proved not to fail"
-            ),
+            format!("add `requires {clause}` at line {line}, and the function is proved {gain}"),
         ));
     }
     if let Some(command) = counterexample.and_then(|it| reproduction(it, &diagnostic.location)) {

@@ -124,6 +124,11 @@ fn clauses(out: &mut String, report: &CheckReport, options: Options) -> fmt::Res
         "callers may be unseen, so these stay run-time guards",
         |goal| goal.reason == Some(Reason::OpenWorld),
     )?;
+    list(
+        "True on return",
+        "proved of every run that returns, though some may fail",
+        |goal| goal.holds_on_return == Some(true),
+    )?;
     list("Proved", "for every admitted input", |goal| {
         goal.verdict == Verdict::Proved
             && matches!(goal.kind, GoalKind::Postcondition | GoalKind::Law)
@@ -149,12 +154,12 @@ fn invariants(out: &mut String, report: &CheckReport) -> fmt::Result {
     let rows = report.loops.iter().map(|it| {
         (
             it.location.to_string(),
-            printable(&it.invariants.join("; ")),
+            printable(&wording::loop_facts(it).join("; ")),
         )
     });
     section(
         out,
-        "Loop invariants",
+        "Loop invariants and measures",
         "inferred, then checked",
         rows.collect(),
     )
@@ -271,7 +276,7 @@ fn outcome(out: &mut String, report: &CheckReport, options: Options) -> fmt::Res
     {
         writeln!(
             out,
-            "  {FAINT}a possible failure is a warning; --profile require-static makes it an error{FAINT:#}"
+            "  {FAINT}a possible failure or hang is a warning; --profile require-static makes it an error{FAINT:#}"
         )?;
     }
     let mut remarks = gaps.into_iter().chain(wording::narrowing(report));

@@ -108,6 +108,16 @@ fn rule(code: &str) -> Value {
             "A waiver of `assurance.toml` no longer lets a goal through.",
             "Remove it, or have its owner review it and set a new date.",
         ],
+        "SPX-Z730" => [
+            "An admitted input never ends",
+            "On an input that the function admits, a loop comes back to the values that it had before.",
+            "Make every pass of the loop move towards its end, or refuse that input with a `requires` clause.",
+        ],
+        "SPX-Z731" => [
+            "A recursion runs too deep",
+            "On an input that the function admits, more than 256 frames are live, which ends the run.",
+            "Bound the input with a `requires` clause, or turn the recursion into a loop.",
+        ],
         _ => [
             "A source or its configuration needs attention",
             "The compiler or the gate reported this about a source, a manifest or the configuration.",

@@ -1,8 +1,8 @@
 //! The sentences that several formats share. Each is one line, with no control characters.
 
 use semaprax_protocol::{
-    CheckReport, CiStatus, Counterexample, Diagnostic, Goal, GoalKind, ProfileSource, Reason,
-    Verdict, Waiver,
+    CheckReport, CiStatus, Counterexample, Diagnostic, Goal, GoalKind, HOLDS_ON_RETURN,
+    LoopInvariants, ProfileSource, Reason, Verdict, Waiver,
 };
 
 use crate::output::{count, printable};
@@ -131,6 +131,15 @@ pub fn in_full(diagnostic: &Diagnostic) -> String {
         .join("\n")
 }
 
+/// The invariants, and then the measure.
+pub fn loop_facts(facts: &LoopInvariants) -> Vec<String> {
+    let measure = facts
+        .decreases
+        .iter()
+        .map(|measure| format!("decreases {measure}"));
+    facts.invariants.iter().cloned().chain(measure).collect()
+}
+
 /// `ensures 0`, `safety`.
 pub fn goal_name(goal: &Goal) -> String {
     let kind = match goal.kind {
@@ -148,6 +157,10 @@ pub fn goal_outcome(goal: &Goal) -> String {
         (None, Some(detail)) => format!(": {detail}"),
         (None, None) => String::new(),
     };
+    let why = match goal.holds_on_return {
+        Some(true) => format!("{why}; {HOLDS_ON_RETURN}"),
+        _ => why,
+    };
     let why = match &goal.waived_by {
         Some(id) => format!(", waived by {id}{why}"),
         None => why,
@@ -160,9 +173,5 @@ pub fn goal_outcome(goal: &Goal) -> String {
 }
 
 fn counterexample(input: &Counterexample) -> String {
-    match (&input.result, &input.detail) {
-        (Some(result), _) => format!("{} returns {result}", input.call),
-        (None, Some(detail)) => format!("{} fails: {detail}", input.call),
-        (None, None) => format!("{} fails", input.call),
-    }
+    format!("{} {}", input.call, input.outcome())
 }

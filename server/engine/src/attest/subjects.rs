@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use semaprax_evidence::attestation::Named;
 use semaprax_protocol::{Error, FileRead, FileRole, Source};
 
-use crate::files::{self, Access, Files};
-use crate::project::folder_of;
+use crate::files::{self, Access, Files, folder_of};
 
 /// A name is relative to the attested folder or file, or to `--std` after `std:`. A module that was
 /// read but not checked is marked, so that an attestation of one module cannot pass for the project's.

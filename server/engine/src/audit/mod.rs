@@ -113,7 +113,7 @@ impl Auditor<'_> {
             (0..clauses).filter_map(|index| self.base.goal(subject, Claim::Ensures(index)));
         if clauses > 0
             && !goals.any(|goal| {
-                goal.to_wire(analysis)
+                goal.to_wire()
                     .counterexample
                     .is_some_and(|it| it.result.is_some())
             })

@@ -1,5 +1,6 @@
 //! What is kept between requests. Every key is a digest of all that its value depends on.
 
+mod bounded;
 mod programs;
 mod store;
 mod units;
@@ -7,13 +8,13 @@ mod units;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use moka::policy::EvictionPolicy;
 use moka::sync::Cache;
 use semaprax_evidence::manifest::Manifest;
 use semaprax_protocol::PolicyReport;
 
 pub use units::{UnitCache, UnitResult};
 
+use self::bounded::bounded;
 use self::programs::ProgramCache;
 use crate::key::Key;
 
@@ -56,16 +57,4 @@ impl Caches {
             }),
         }
     }
-}
-
-fn bounded<V: Clone + Send + Sync + 'static>(
-    mebibytes: u64,
-    bytes: fn(&V) -> usize,
-) -> Cache<Key, V> {
-    Cache::builder()
-        .max_capacity(mebibytes << 20)
-        // The default policy turns away a new entry, and the newest version of a file matters most.
-        .eviction_policy(EvictionPolicy::lru())
-        .weigher(move |_, value| bytes(value).try_into().unwrap_or(u32::MAX))
-        .build()
 }

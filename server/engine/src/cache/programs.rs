@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use moka::sync::Cache;
 use parking_lot::Mutex;
 
-use super::bounded;
+use super::bounded::bounded;
 use crate::analysis::Compiled;
 use crate::key::{Key, KeyBuilder};
 use crate::project::Inputs;

@@ -11,7 +11,7 @@ use parking_lot::{Condvar, Mutex};
 use semaprax_protocol::{CacheStatus, Error};
 use semaprax_prover::FunctionReport;
 
-use super::bounded;
+use super::bounded::bounded;
 use super::store::Store;
 use crate::Context;
 use crate::key::Key;

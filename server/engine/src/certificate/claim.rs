@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use semaprax_evidence::certificate::{self as document, ModelEntry, Sort};
 use semaprax_lang::hir::{FuncId, FunctionKind, ModuleId, Scalar, Span, Ty};
-use semaprax_prover::{Counterexample, Goal, Rebuilt, Violation};
+use semaprax_lang::interp::MAX_FRAMES;
+use semaprax_prover::{Call, Counterexample, Rebuilt, Violation};
 use serde_json::Value;
 
 use crate::Analysis;
@@ -16,7 +17,8 @@ use crate::wording::{one_line, trap_detail};
 #[derive(Clone, Copy)]
 pub struct Target {
     pub function: FuncId,
-    pub goal: Goal,
+    /// Never a precondition.
+    pub claim: Claim,
     /// Where it is declared. A law may stand apart from its function.
     pub module: ModuleId,
 }
@@ -38,12 +40,14 @@ impl Target {
                 .law(id)
                 .ok_or_else(|| format!("no law has the id `{id}`"))?;
             let (function, claim) = Claim::of_law(law);
-            let goal = claim.certifiable().ok_or_else(|| {
-                format!("`{id}` repeats a precondition, and those are not certified")
-            })?;
+            if claim.certifiable().is_none() {
+                return Err(format!(
+                    "`{id}` repeats a precondition, and those are not certified"
+                ));
+            }
             return Ok(Self {
                 function,
-                goal,
+                claim,
                 module: law.module,
             });
         }
@@ -56,9 +60,9 @@ impl Target {
             [] => format!("no function has the id `{id}`"),
         })?;
         let clauses = analysis.function(function).ensures.len() as u64;
-        let goal = match goal {
+        let claim = match goal {
             document::Goal::Postcondition(index) if index < clauses => {
-                Goal::Postcondition(index as usize)
+                Claim::Ensures(index as usize)
             }
             document::Goal::Postcondition(_) if clauses == 0 => {
                 return Err(format!(
@@ -71,13 +75,20 @@ impl Target {
                     clauses - 1
                 ));
             }
-            _ => Goal::Safety,
+            document::Goal::Termination => Claim::Termination,
+            _ => Claim::Safety,
         };
         Ok(Self {
             function,
-            goal,
+            claim,
             module: analysis.function(function).module,
         })
+    }
+
+    pub fn goal(self) -> Result<semaprax_prover::Goal, String> {
+        self.claim
+            .certifiable()
+            .ok_or_else(|| "a precondition has no certificate".to_owned())
     }
 }
 
@@ -94,7 +105,7 @@ impl<'a> RebuiltClaim<'a> {
             analysis.program(),
             analysis.graph(),
             target.function,
-            target.goal,
+            &target.goal()?,
             hints,
             timeout_ms,
         );
@@ -123,13 +134,15 @@ impl document::Claim for RebuiltClaim<'_> {
         let text = |span: Span| one_line(self.analysis.text(function.module, span));
         let mut parts = vec![self.analysis.signature(self.target.function)];
         parts.extend(function.requires.iter().map(|clause| text(clause.span)));
-        parts.push(match self.target.goal {
-            Goal::Postcondition(index) if function.kind == FunctionKind::Law => {
+        parts.push(match self.target.claim {
+            Claim::Requires(index) => text(function.requires[index].span),
+            Claim::Termination => format!("ends, within {MAX_FRAMES} frames"),
+            Claim::Ensures(index) if function.kind == FunctionKind::Law => {
                 text(function.expr(function.ensures[index].expr).span)
             }
-            Goal::Postcondition(index) => text(function.ensures[index].span),
-            Goal::Safety if function.ensures.is_empty() => "never fails".to_owned(),
-            Goal::Safety => "has no failure other than its own `ensures` being false".to_owned(),
+            Claim::Ensures(index) => text(function.ensures[index].span),
+            Claim::Safety if function.ensures.is_empty() => "never fails".to_owned(),
+            Claim::Safety => "has no failure other than its own `ensures` being false".to_owned(),
         });
         parts.join(" ")
     }
@@ -184,10 +197,17 @@ impl document::Claim for RebuiltClaim<'_> {
             true => self.args_from_model(recorded),
             false => recorded.args.clone(),
         };
+        let (call, goal) = (
+            Call {
+                args,
+                world: String::new(),
+            },
+            self.target.goal()?,
+        );
         let replay = |goal| {
-            semaprax_prover::replay(self.analysis.program(), self.target.function, goal, &args)
+            semaprax_prover::replay(self.analysis.program(), self.target.function, goal, &call)
         };
-        let against_goal = replay(Some(self.target.goal))?;
+        let against_goal = replay(Some(&goal))?;
         // The basic form records the first clause that fails, which need not be the goal's.
         Ok(recordable(&if self.is_basic {
             replay(None)?
@@ -250,6 +270,8 @@ pub fn recordable(found: &Counterexample) -> document::Counterexample {
         Violation::Trapped {
             cause, in_requires, ..
         } => document::Violation::Trapped(trap_detail(*cause, *in_requires)),
+        Violation::Diverges { .. } => document::Violation::Diverges,
+        Violation::TooDeep { .. } => document::Violation::TooDeep,
     };
     let model = found.model.iter().map(|entry| ModelEntry {
         name: entry.name.clone(),

@@ -89,9 +89,9 @@ impl Proofs<'_> {
     }
 
     pub fn recheck(&self, goal: &Goal<'_>, kernel: Kernel) -> Result<Recheck, Error> {
-        let Some(certifiable) = goal.claim.certifiable() else {
+        if goal.claim.certifiable().is_none() {
             return Ok(Recheck::Inexpressible);
-        };
+        }
         let kernel = PooledKernel {
             solver: self.solver(),
             kernel,
@@ -99,7 +99,7 @@ impl Proofs<'_> {
         let certified = self.certify(
             Target {
                 function: goal.function,
-                goal: certifiable,
+                claim: goal.claim,
                 module: goal.module,
             },
             false,

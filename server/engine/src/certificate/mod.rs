@@ -9,12 +9,13 @@ use semaprax_evidence::certificate::{self as document, Claim as _, Export};
 use semaprax_protocol::{
     Certificate, CertifiedGoal, Error, ExportCertificateParams, ExportTheoremParams, Theorem,
 };
-use semaprax_prover::{Certified, Goal, NotCertifiable, in_basic_subset};
+use semaprax_prover::{Certified, NotCertifiable, in_basic_subset};
 
 pub use kernel::Recheck;
 
 use self::claim::{RebuiltClaim, Target};
 use crate::cache::Reuse;
+use crate::goals::Claim;
 use crate::proving::Proofs;
 use crate::{Analysis, COMPILER_VERSION, Context, Engine, codes};
 
@@ -96,21 +97,32 @@ impl<'a> Proofs<'a> {
         is_basic: bool,
     ) -> Result<(Certified, RebuiltClaim<'a>), Error> {
         self.prove(&[target.function])?;
-        let Target { function, goal, .. } = target;
-        let certified = self
-            .with_prover(|prover| prover.certify(function, goal, is_basic))
-            .map_err(|refusal| match refusal {
-                NotCertifiable::Cancelled => Error::cancelled(),
-                NotCertifiable::Because(why) => {
-                    let id = &self.analysis.function(function).id;
-                    nothing_to_certify(match goal {
-                        Goal::Postcondition(index) => {
-                            format!("`ensures` clause {index} of `{id}` has no certificate: {why}")
-                        }
-                        Goal::Safety => format!("the safety of `{id}` has no certificate: {why}"),
-                    })
+        let Target {
+            function, claim, ..
+        } = target;
+        let id = &self.analysis.function(function).id;
+        let refusal = |why: String| {
+            nothing_to_certify(match claim {
+                Claim::Ensures(index) => {
+                    format!("`ensures` clause {index} of `{id}` has no certificate: {why}")
                 }
-            })?;
+                Claim::Termination => {
+                    format!("the termination of `{id}` has no certificate: {why}")
+                }
+                _ => format!("the safety of `{id}` has no certificate: {why}"),
+            })
+        };
+        let decided = self.goal(function, claim).ok_or_else(|| {
+            nothing_to_certify(format!(
+                "`{id}` has no `termination` goal, since it neither loops nor recurses"
+            ))
+        })?;
+        if let Some((_, detail)) = decided.open_reason() {
+            return Err(refusal(format!("the goal is inconclusive: {detail}")));
+        }
+        let goal = target.goal().map_err(nothing_to_certify)?;
+        let certified = self.with_prover(|prover| prover.certify(function, &goal, is_basic));
+        let certified = certified.map_err(|NotCertifiable(why)| refusal(why))?;
         let claim = RebuiltClaim::new(
             self.analysis,
             self.solver(),
@@ -127,6 +139,7 @@ fn asked_goal(params: &ExportCertificateParams) -> Result<document::Goal, Error>
         (Some(index), None) => Ok(document::Goal::Postcondition(index)),
         (None, Some(CertifiedGoal::Safety)) => Ok(document::Goal::Safety),
         (None, Some(CertifiedGoal::Law)) => Ok(document::Goal::Law),
+        (None, Some(CertifiedGoal::Termination)) => Ok(document::Goal::Termination),
         _ => Err(Error::invalid_params(
             "give exactly one of `ensures_index` and `goal`",
         )),

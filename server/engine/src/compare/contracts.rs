@@ -65,16 +65,8 @@ pub fn compare(
         .iter()
         .zip(outcomes.into_iter().filter_map(OnceLock::into_inner))
     {
-        let goals = base
-            .proofs
-            .goals_of(old)
-            .map(|goal| goal.incomplete(base.analysis));
-        let goals = goals.chain(
-            candidate
-                .proofs
-                .goals_of(new)
-                .map(|goal| goal.incomplete(candidate.analysis)),
-        );
+        let goals = base.proofs.goals_of(old).map(|goal| goal.incomplete());
+        let goals = goals.chain(candidate.proofs.goals_of(new).map(|goal| goal.incomplete()));
         goals
             .flatten()
             .for_each(|incomplete| note_incomplete(comparison, incomplete));

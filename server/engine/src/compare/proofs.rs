@@ -26,7 +26,7 @@ pub fn add_lost(
             written_goals(candidate, new, of_kind),
         );
         for goal in lost(&before, &after) {
-            if let Some(incomplete) = goal.incomplete(candidate.analysis) {
+            if let Some(incomplete) = goal.incomplete() {
                 note_incomplete(comparison, incomplete);
             }
             let change = describe(&base.analysis.function(old).id, candidate.analysis, goal);
@@ -90,6 +90,7 @@ fn lost<'g, 's>(
 fn describe(declaration_id: &str, candidate: &Analysis, goal: &Goal<'_>) -> Change {
     let was = match goal.claim {
         Claim::Safety => "it was proved never to fail".to_owned(),
+        Claim::Termination => "it was proved to end".to_owned(),
         Claim::Ensures(_) => format!("`{}` was proved", candidate.quote(goal.module, goal.span)),
         Claim::Requires(_) => format!(
             "`{}` was proved at every call",
@@ -123,6 +124,7 @@ fn describe(declaration_id: &str, candidate: &Analysis, goal: &Goal<'_>) -> Chan
                 candidate.fault(*cause, trace)
             )
         }
+        endless => format!("{was}, but now a run {}", candidate.outcome(endless)),
     };
     change.witness = Some(witness);
     change

@@ -25,6 +25,8 @@ struct Entry {
     recorded_as: Option<String>,
     /// Some goal that no waiver covers fails by it.
     fails: bool,
+    /// The declaration whose finding this one only repeats.
+    repeats: Option<String>,
 }
 
 /// What a finding means for the goal that it is about.
@@ -62,7 +64,20 @@ impl<'a> Findings<'a> {
         declaration_id: &str,
         identity: &Identity,
         fails: bool,
+        diagnostic: Diagnostic,
+    ) -> GateEffect<'a> {
+        self.add_repeat(declaration_id, identity, fails, diagnostic, None)
+    }
+
+    /// A finding that only repeats one of the declaration `repeats` counts for the gate and the
+    /// baseline as any other. It is shown only if it is an error and that one is not.
+    pub fn add_repeat(
+        &mut self,
+        declaration_id: &str,
+        identity: &Identity,
+        fails: bool,
         mut diagnostic: Diagnostic,
+        repeats: Option<&str>,
     ) -> GateEffect<'a> {
         let waiver = self
             .waiver
@@ -85,6 +100,7 @@ impl<'a> Findings<'a> {
                     shape,
                     recorded_as: recorded.map(|recorded| recorded.fingerprint.clone()),
                     fails: false,
+                    repeats: repeats.map(str::to_owned),
                 }
             });
         let diagnostic = &mut self.diagnostics[entry.index];
@@ -146,18 +162,56 @@ impl<'a> Findings<'a> {
 
     /// Most important first.
     pub fn finish(mut self) -> Vec<Diagnostic> {
+        self.drop_repeats();
         self.diagnostics.sort_by(|a, b| {
-            (a.severity, a.brief, weight(a), &a.location).cmp(&(
-                b.severity,
-                b.brief,
-                weight(b),
-                &b.location,
-            ))
+            (a.severity, weight(a), &a.location).cmp(&(b.severity, weight(b), &b.location))
         });
         for diagnostic in &mut self.diagnostics {
-            diagnostic.brief |= weight(diagnostic) >= Weight::Remote;
+            diagnostic.brief = weight(diagnostic) >= Weight::Remote;
         }
         self.diagnostics
+    }
+
+    fn drop_repeats(&mut self) {
+        let kind = |diagnostic: &Diagnostic| match diagnostic.code.as_str() {
+            codes::MAIN_FAILS => codes::CAN_FAIL.to_owned(),
+            code => code.to_owned(),
+        };
+        let mut originals: HashMap<_, Vec<_>> = HashMap::new();
+        let mut repeats = Vec::new();
+        for entry in self.by_fingerprint.values() {
+            let diagnostic = &self.diagnostics[entry.index];
+            match &entry.repeats {
+                Some(origin) => {
+                    repeats.push((entry.index, (Some(origin.clone()), kind(diagnostic))))
+                }
+                None => originals
+                    .entry((diagnostic.declaration_id.clone(), kind(diagnostic)))
+                    .or_default()
+                    .push(entry.index),
+            }
+        }
+        let mut dropped = HashSet::new();
+        for (index, origin) in repeats {
+            let originals = originals.get(&origin).map_or(&[][..], Vec::as_slice);
+            let severity = |index: usize| self.diagnostics[index].severity;
+            match originals {
+                _ if severity(index) != Severity::Error => {}
+                _ if originals.iter().any(|&it| severity(it) == Severity::Error) => {}
+                // Nothing excuses the hang, so it is shown where it is, and fails the gate there.
+                &[hang] if origin.1 == codes::NEVER_ENDS && severity(hang) == Severity::Warning => {
+                    self.diagnostics[hang].severity = Severity::Error;
+                }
+                _ => continue,
+            }
+            dropped.insert(index);
+        }
+        let mut indices = 0..;
+        self.diagnostics.retain(|_| {
+            indices
+                .next()
+                .is_some_and(|index| !dropped.contains(&index))
+        });
     }
 }
 
@@ -184,15 +238,21 @@ enum Weight {
     Undecided,
     Remote,
     Unreached,
+    TurnedAway,
 }
 
 fn weight(diagnostic: &Diagnostic) -> Weight {
-    let is_small = diagnostic
-        .counterexample
-        .as_ref()
-        .is_some_and(|found| found.small);
+    let found = diagnostic.counterexample.as_deref();
+    let is_small = found.is_some_and(|found| found.small);
     match (diagnostic.code.as_str(), diagnostic.reach) {
         (codes::CLAUSE_FALSE | codes::MAIN_FAILS, _) => Weight::False,
+        (codes::CAN_FAIL, _) if found.is_some_and(|it| it.in_requires.is_some()) => {
+            Weight::TurnedAway
+        }
+        (codes::NEVER_ENDS | codes::TOO_DEEP, Some(Reach::Reached)) => {
+            Weight::ReachedWithSmallInput
+        }
+        (codes::NEVER_ENDS | codes::TOO_DEEP, _) => Weight::SmallInput,
         (codes::CAN_FAIL, Some(Reach::Reached)) if is_small => Weight::ReachedWithSmallInput,
         (codes::CAN_FAIL, Some(Reach::Reached)) => Weight::Reached,
         (codes::CAN_FAIL, _) if is_small => Weight::SmallInput,

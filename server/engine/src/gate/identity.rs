@@ -41,6 +41,13 @@ impl Identity {
         }
     }
 
+    pub fn word(word: &str) -> Self {
+        Self {
+            text: word.to_owned(),
+            shape: word.to_owned(),
+        }
+    }
+
     pub fn push_word(&mut self, word: &str) {
         self.text += word;
         self.shape += word;

@@ -115,6 +115,7 @@ impl<'a> Judge<'a> {
                     findings: Findings::new(&rules.baseline, taken),
                     failures: Failures::new(
                         self.proofs,
+                        self.scope,
                         &self.waivers,
                         can_reach.then_some(&reach),
                     ),
@@ -162,7 +163,7 @@ impl<'a> Judge<'a> {
         profile: Profile,
         is_theorem: bool,
     ) {
-        let mut shown = goal.to_wire(self.analysis);
+        let mut shown = goal.to_wire();
         if !self.waivers.is_empty() {
             draft.verdicts.findings.waiver =
                 self.waivers.of(goal.declaration_id, &goal_locator(&shown));
@@ -185,7 +186,7 @@ impl<'a> Judge<'a> {
                     || self.analysis.is_entry(goal.function)
             }
         };
-        match goal.incomplete(self.analysis) {
+        match goal.incomplete() {
             Some(incomplete) if incomplete.reason == Reason::Timeout && !could_fail => {}
             Some(incomplete)
                 if draft

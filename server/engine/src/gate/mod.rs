@@ -12,12 +12,11 @@ mod summary;
 mod verdicts;
 
 use std::cell::Cell;
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use semaprax_protocol::{
-    BaselineFile, BaselineParams, CheckParams, CheckReport, Error, FileRead, MAX_EFFORT, Profile,
-    Severity, Source,
+    BaselineFile, BaselineParams, CheckParams, CheckReport, Error, FileRead, Profile, Severity,
+    Source,
 };
 
 pub use self::rules::Rules;
@@ -26,11 +25,11 @@ pub use self::scope::Scope;
 use self::judge::Judge;
 use self::summary::blank_report;
 use crate::cache::Reuse;
-use crate::files::{self, Files};
+use crate::files::Files;
 use crate::policy::{self, Baseline, Ruling};
 use crate::project::Inputs;
 use crate::proving::Proofs;
-use crate::{Analysis, Context, Engine, codes};
+use crate::{Context, Engine, codes};
 
 impl Engine {
     pub fn check(&self, context: &Context, params: CheckParams) -> Result<CheckReport, Error> {
@@ -144,41 +143,6 @@ impl Engine {
             Baseline::read(&files, &inputs)?,
         )?;
         Ok(rules.files_read(&inputs, |index| inputs.focus.contains(&index)))
-    }
-
-    /// With those files of `also` in focus too that belong to the program.
-    pub(crate) fn analyse(
-        &self,
-        inputs: Inputs,
-        source: &Source,
-        also: &[String],
-        reuse: Reuse,
-    ) -> Result<Analysis, Error> {
-        let mut analysis = self.compile_inputs(inputs, reuse);
-        if !also.is_empty() {
-            let places = also
-                .iter()
-                .map(|path| Ok(files::place(&files::absolute(source, path)?)));
-            analysis.widen_focus(&places.collect::<Result<HashSet<_>, Error>>()?);
-        }
-        Ok(analysis)
-    }
-
-    pub(crate) fn proofs<'a>(
-        &'a self,
-        context: &'a Context,
-        analysis: &'a Analysis,
-        effort: Option<u32>,
-        reuse: Reuse,
-    ) -> Result<Proofs<'a>, Error> {
-        match effort.unwrap_or(1) {
-            effort @ 1..=MAX_EFFORT => {
-                Ok(Proofs::new(self, context, analysis, reuse).with_effort(effort))
-            }
-            effort => Err(Error::invalid_params(format!(
-                "`effort` is from 1 to {MAX_EFFORT}, not {effort}"
-            ))),
-        }
     }
 }
 

@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use semaprax_lang::hir::FuncId;
 use semaprax_protocol::{
-    self as wire, CheckReport, Diagnostic, Incomplete, Location, LoopInvariants, Profile, Reason,
-    Severity, Verdict,
+    self as wire, CheckReport, Diagnostic, Incomplete, Location, Profile, Reason, Severity, Verdict,
 };
 
 use super::identity::Identity;
@@ -17,59 +16,22 @@ use crate::wording::counted;
 impl Judge<'_> {
     pub(super) fn add_loops(&self, draft: &mut Draft<'_>, function: FuncId) {
         let (analysis, declaration_id) = (self.analysis, &self.analysis.function(function).id);
-        for facts in self
-            .proofs
-            .report(function)
-            .iter()
-            .flat_map(|report| &report.loops)
-        {
-            if let Some((module, mut span)) = analysis
-                .site(&facts.site)
-                .filter(|_| !facts.inferred.is_empty())
+        let Some(report) = self.proofs.report(function) else {
+            return;
+        };
+        draft
+            .report
+            .loops
+            .extend(analysis.loop_facts(function, report));
+        for hint in &report.rejected {
+            if let Some(((module, span), diagnostic)) =
+                analysis.site(&hint.site).zip(analysis.rejection(hint))
             {
-                span.end = span.start
-                    + analysis
-                        .text(module, span)
-                        .lines()
-                        .next()
-                        .unwrap_or_default()
-                        .len() as u32;
-                draft.report.loops.push(LoopInvariants {
-                    declaration_id: declaration_id.clone(),
-                    location: analysis.location(module, span),
-                    invariants: facts.inferred.clone(),
-                });
-            }
-            for rejected in &facts.rejected {
-                let Some((module, span)) = analysis.site(&rejected.site) else {
-                    continue;
-                };
-                let (step, help) = match rejected.on_entry {
-                    true => (
-                        "it may be false when the loop starts",
-                        "weaken it, or add a `requires` clause that makes it true",
-                    ),
-                    false => (
-                        "a pass of the loop may break it",
-                        "correct it, or add the invariants that it rests on",
-                    ),
-                };
-                let message = format!(
-                    "the invariant `{}` was not used: {step}",
-                    analysis.quote(module, span)
-                );
-                let diagnostic = Diagnostic::new(
-                    codes::INVARIANT_REJECTED,
-                    Severity::Warning,
-                    message,
-                    analysis.location(module, span),
-                );
-                draft.verdicts.findings.add(
-                    declaration_id,
-                    &Identity::of(analysis, function, module, span),
-                    false,
-                    diagnostic.with_help(help),
-                );
+                let identity = Identity::of(analysis, function, module, span);
+                draft
+                    .verdicts
+                    .findings
+                    .add(declaration_id, &identity, false, diagnostic);
             }
         }
     }

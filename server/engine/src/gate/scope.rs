@@ -114,10 +114,7 @@ impl Scope {
         for module in analysis.focus() {
             let of_laws = self.laws(analysis, module).map(|law| Claim::of_law(law).0);
             for function in self.functions(analysis, module).chain(of_laws) {
-                roots.push(function);
-                if !analysis.function(function).requires.is_empty() {
-                    roots.extend(analysis.graph().callers(function));
-                }
+                roots.extend(analysis.roots_of(function));
             }
         }
         roots

@@ -1,19 +1,17 @@
 //! What the gate has to say about one goal.
 
 use semaprax_evidence::Class;
-use semaprax_lang::hir::{FunctionKind, Law};
+use semaprax_lang::hir::{FuncId, FunctionKind, Law};
 use semaprax_lang::interp::{Machine, Stop};
-use semaprax_protocol::{Diagnostic, Profile, Reason, Related, Severity};
-use semaprax_prover::{Counterexample, Verdict, Violation};
+use semaprax_protocol::{Diagnostic, HOLDS_ON_RETURN, Profile, Reason, Related, Severity};
+use semaprax_prover::{Counterexample, Risk, Verdict, Violation};
 
-use super::failures::Failures;
+use super::failures::{Failures, MAIN_STEPS};
 use super::findings::{Findings, GateEffect};
 use super::identity::Identity;
 use crate::goals::{Claim, Goal};
 use crate::proving::Proofs;
 use crate::{Analysis, codes};
-
-const MAIN_STEPS: u64 = 100_000;
 
 pub struct Verdicts<'a> {
     pub proofs: &'a Proofs<'a>,
@@ -65,10 +63,9 @@ impl<'a> Verdicts<'a> {
                         );
                         self.refuted(goal, found, message, is_gated)
                     }
-                    Violation::Trapped { .. } => {
-                        self.failures
-                            .report(&mut self.findings, found, is_static, is_gated)
-                    }
+                    _ => self
+                        .failures
+                        .report(&mut self.findings, found, is_static, is_gated),
                 },
                 Verdict::Inconclusive { .. } => self.of_open(goal, is_static, is_gated),
             }
@@ -110,6 +107,7 @@ impl<'a> Verdicts<'a> {
         };
         let (identity, diagnostic) = match (reason, goal.claim) {
             (Reason::OpenWorld, _) => return GateEffect::default(),
+            (Reason::WaitsOnInput, _) if !is_static => return GateEffect::default(),
             // Each of these is said once, elsewhere.
             (Reason::SolverNotProvisioned | Reason::MissingDependency, _) => {
                 return GateEffect::failing_if(is_static);
@@ -120,14 +118,14 @@ impl<'a> Verdicts<'a> {
             (Reason::Unsupported, _) if function.gap.is_some() => {
                 return self.unchecked_function(goal, is_static);
             }
-            (Reason::Unsupported, Claim::Safety | Claim::Ensures(_)) => (
+            (Reason::Unsupported, Claim::Safety | Claim::Termination | Claim::Ensures(_)) => (
                 Identity::default(),
                 about_function(
                     codes::UNCHECKED,
                     format!("`{}` could not be analysed", function.name),
                 ),
             ),
-            (Reason::Vacuous, Claim::Safety | Claim::Ensures(_)) => {
+            (Reason::Vacuous, Claim::Safety | Claim::Termination | Claim::Ensures(_)) => {
                 match self.main_that_refuses_to_start(goal) {
                     Some(diagnostic) => {
                         return self.findings.add(
@@ -156,15 +154,21 @@ impl<'a> Verdicts<'a> {
                         "`{}` is not proved free of failures ({reason})",
                         function.name
                     ),
+                    Claim::Termination => {
+                        format!("`{}` is not proved to end ({reason})", function.name)
+                    }
+                    Claim::Ensures(_) if goal.open().is_some_and(|open| open.holds_on_return) => {
+                        format!("`{clause}` is not proved ({reason}), though {HOLDS_ON_RETURN}")
+                    }
                     Claim::Ensures(_) => format!("`{clause}` is not proved ({reason})"),
                     Claim::Requires(_) => {
                         format!("`{clause}` is not proved at every call ({reason})")
                     }
                 };
-                let identity = if claim == Claim::Safety {
-                    Identity::default()
-                } else {
-                    identity_of(analysis, goal)
+                let identity = match claim {
+                    Claim::Safety => Identity::default(),
+                    Claim::Termination => Identity::word("termination"),
+                    _ => identity_of(analysis, goal),
                 };
                 let mut diagnostic = at_goal(analysis, goal, codes::NOT_PROVED, message);
                 let report = self
@@ -181,15 +185,48 @@ impl<'a> Verdicts<'a> {
                         message: "not shown to be safe".to_owned(),
                         location: analysis.location(module, span),
                     }));
+                if let Some(Risk::Diverges(site)) = goal.open().and_then(|open| open.risk.as_ref())
+                {
+                    diagnostic
+                        .related
+                        .extend(analysis.chain("not shown to end", std::slice::from_ref(site)));
+                }
                 (identity, diagnostic)
             }
         };
-        self.findings.add(
+        let origin = self.open_termination_below(goal);
+        self.findings.add_repeat(
             goal.declaration_id,
             &identity,
             is_static,
             diagnostic.with_help(detail),
+            origin,
         )
+    }
+
+    /// The deepest callee whose own open termination leaves this goal open, and is reported too.
+    fn open_termination_below(&self, goal: &Goal<'_>) -> Option<&'a str> {
+        let (analysis, graph) = (self.proofs.analysis, self.proofs.analysis.graph());
+        let below = |&caller: &FuncId| {
+            let Some(Verdict::Inconclusive(open)) = &self.proofs.report(caller)?.termination else {
+                return None;
+            };
+            let Some(Risk::Diverges(site)) = &open.risk else {
+                return None;
+            };
+            let callee = analysis.callee_at(site)?;
+            let is_open = matches!(
+                self.proofs.report(callee)?.termination,
+                Some(Verdict::Inconclusive(_))
+            );
+            (is_open
+                && graph.unit_of(callee) < graph.unit_of(caller)
+                && self.failures.is_reported(callee))
+            .then_some(callee)
+        };
+        let first = Some(goal.function).filter(|_| goal.claim == Claim::Termination);
+        let deepest = std::iter::successors(first, below).skip(1).last()?;
+        Some(&analysis.function(deepest).id)
     }
 
     fn unchecked_function(&mut self, goal: &Goal<'_>, fails: bool) -> GateEffect<'a> {
@@ -248,10 +285,9 @@ impl<'a> Verdicts<'a> {
                 Violation::Ensures { .. } if is_relational => {
                     (format!("it is false of `{call}`"), true)
                 }
-                Violation::Ensures { result, .. } => (format!("`{call}` returns {result}"), true),
-                Violation::Trapped { cause, trace, .. } => (
-                    format!("`{call}` fails: {}", analysis.fault(*cause, trace)),
-                    false,
+                other => (
+                    format!("`{call}` {}", analysis.outcome(other)),
+                    matches!(other, Violation::Ensures { .. }),
                 ),
             };
             let fails = is_gated
@@ -281,7 +317,7 @@ impl<'a> Verdicts<'a> {
             }
             _ => format!("the law `{}` asks for {named}, and has only {held}", law.id),
         };
-        let help = detail.unwrap_or(match named {
+        let help = detail.as_deref().unwrap_or(match named {
             Class::TheoremProved => "set SEMAPRAX_LEAN_PATH to a Lean 4, or name weaker evidence",
             _ => "name the evidence that the law has",
         });

@@ -7,7 +7,7 @@ use semaprax_evidence::Class;
 use semaprax_evidence::certificate::{ARTIFACT_TARGET, BASIC_BOUNDS};
 use semaprax_evidence::manifest::{self, Manifest, Method};
 use semaprax_protocol::{Error, Kernel};
-use semaprax_prover::{Proof, Verdict, in_basic_subset};
+use semaprax_prover::{Method as ProofMethod, Verdict, in_basic_subset};
 
 use crate::certificate::Recheck;
 use crate::goals::{Claim, Goal};
@@ -113,16 +113,18 @@ impl Recorder<'_> {
             methods.push(self.bound(guard));
         }
         match &*goal.verdict {
-            Verdict::Proved(Proof::Smt {
-                script_digest,
-                logic,
-            }) => methods.extend(self.by_solver(&goal, script_digest, logic)?),
-            Verdict::Proved(Proof::Enumerated { inputs }) => {
-                let mut method = ours(Class::ModelChecked, "exhaustive-interpreter");
-                method.bounds = Some(format!("inputs={inputs}"));
-                method.detail = Some("the interpreter tried every admitted input".to_owned());
-                methods.push(self.bound(method));
-            }
+            Verdict::Proved(proof) => match proof.method() {
+                ProofMethod::Smt {
+                    script_digest,
+                    logic,
+                } => methods.extend(self.by_solver(&goal, script_digest, logic)?),
+                ProofMethod::Enumerated { inputs } => {
+                    let mut method = ours(Class::ModelChecked, "exhaustive-interpreter");
+                    method.bounds = Some(format!("inputs={inputs}"));
+                    method.detail = Some("the interpreter tried every admitted input".to_owned());
+                    methods.push(self.bound(method));
+                }
+            },
             Verdict::Refuted(found) => {
                 let mut method = methods
                     .pop()

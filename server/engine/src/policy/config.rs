@@ -9,9 +9,9 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use crate::codes;
-use crate::files::{self, File, Files};
+use crate::files::{self, File, Files, folder_of};
 use crate::key::KeyBuilder;
-use crate::project::{Inputs, folder_of};
+use crate::project::Inputs;
 
 const FILE_NAME: &str = "assurance.toml";
 

@@ -6,7 +6,8 @@ use std::path::Path;
 use semaprax_protocol::{Error, Location};
 use semver::{Version, VersionReq};
 
-use super::{MANIFEST_NAME, Manifest, Module};
+use super::manifest::{MANIFEST_NAME, Manifest};
+use super::module::Module;
 use crate::codes;
 use crate::files::{File, Files};
 

@@ -14,7 +14,9 @@ use toml::Spanned;
 use toml::de::DeTable;
 
 use crate::codes;
-use crate::files::{File, Files};
+use crate::files::{File, Files, folder_of};
+
+pub const MANIFEST_NAME: &str = "semaprax.toml";
 
 type Text = Spanned<String>;
 
@@ -111,7 +113,7 @@ impl Manifest {
     }
 
     pub fn folder(&self) -> &Path {
-        super::folder_of(&self.file.place)
+        folder_of(&self.file.place)
     }
 
     pub fn location(&self, span: Range<usize>) -> Location {

@@ -2,6 +2,7 @@
 
 mod dependencies;
 mod manifest;
+mod module;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -10,12 +11,12 @@ use semaprax_protocol::{Error, Source};
 
 pub use dependencies::MissingPackage;
 pub use manifest::Manifest;
+pub use module::Module;
 
+use self::manifest::MANIFEST_NAME;
 use crate::codes;
-use crate::files::{self, Access, File, Files};
+use crate::files::{self, Access, File, Files, folder_of};
 use crate::key::{Key, KeyBuilder};
-
-const MANIFEST_NAME: &str = "semaprax.toml";
 
 /// A loose file, or a project with its dependencies.
 #[derive(Clone, Debug)]
@@ -27,14 +28,6 @@ pub struct Inputs {
     pub project: Option<Project>,
     /// The project's folder, or the loose file's.
     pub folder: PathBuf,
-}
-
-#[derive(Clone, Debug)]
-pub struct Module {
-    pub file: File,
-    /// Stays the same when the project is moved. A loose file has none.
-    pub name: Option<String>,
-    pub is_law_file: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -175,8 +168,4 @@ fn project_listing(files: &Files<'_>) -> Result<Option<(Manifest, usize)>, Error
         }
     }
     Ok(None)
-}
-
-pub fn folder_of(file: &Path) -> &Path {
-    file.parent().unwrap_or(file)
 }

@@ -13,6 +13,7 @@ pub use semaprax_smt::{Answer, Engine, Query, SolverError as Error};
 use tokio_util::sync::CancellationToken;
 
 use self::queue::FairQueue;
+pub use self::worker::script;
 use self::worker::{Fault, Worker};
 use crate::locate::{Identity, NotProvisioned, Z3};
 use crate::process::{self, Limits, Watch};

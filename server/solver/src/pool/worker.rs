@@ -125,11 +125,8 @@ impl Worker {
     }
 
     fn check(&mut self, assertions: &str, rlimit: u64, watch: &Watch<'_>) -> Result<Status, Fault> {
-        // To Z3 a limit is 32 bits wide, and 0 means none.
-        let rlimit = rlimit.clamp(1, u32::MAX.into());
-        let check = format!("\n(set-option :rlimit {rlimit})(check-sat)(set-option :rlimit 0)");
         self.checks_since_reset += 1;
-        let reply = self.say(&[assertions, &check], watch)?;
+        let reply = self.say(&[assertions, &check_sat(rlimit)], watch)?;
         reply::status(&reply).ok_or_else(|| unexpected(&reply))
     }
 
@@ -165,6 +162,22 @@ impl Worker {
         reply.truncate(reply.rfind(&marker).unwrap_or_default());
         Ok(reply)
     }
+}
+
+/// What a fresh process is told, as a file that `z3` runs.
+pub fn script(query: &Query<'_>) -> String {
+    let opening = match query.engine {
+        Engine::Default => RESET,
+        Engine::Simplex => SIMPLEX,
+        Engine::Horn => HORN,
+    };
+    [opening, query.assertions, &check_sat(query.rlimit), "\n"].concat()
+}
+
+fn check_sat(rlimit: u64) -> String {
+    // To Z3 a limit is 32 bits wide, and 0 means none.
+    let rlimit = rlimit.clamp(1, u32::MAX.into());
+    format!("\n(set-option :rlimit {rlimit})(check-sat)(set-option :rlimit 0)")
 }
 
 fn unexpected(output: &str) -> Fault {

@@ -29,7 +29,8 @@ struct Line {
 #[derive(Serialize)]
 struct Badge {
     tone: Tone,
-    is_safety: bool,
+    /// Set for the goals that share the function's first line.
+    subject: Option<GoalKind>,
     title: String,
 }
 
@@ -72,12 +73,8 @@ impl Listing {
                 .notes
                 .push(Note::of(diagnostic, anchors));
         }
-        for found in results
-            .loops
-            .iter()
-            .filter(|found| !found.invariants.is_empty())
-        {
-            let message = printable(&format!("`{}`", found.invariants.join("`, `")));
+        for found in &results.loops {
+            let message = printable(&format!("`{}`", wording::loop_facts(found).join("`, `")));
             let note = Note::plain(
                 "invariant",
                 "loop invariants".to_owned(),
@@ -140,7 +137,8 @@ impl Lines {
             let line = self.at(*line);
             line.badges.push(Badge {
                 tone,
-                is_safety: goal.kind == GoalKind::Safety,
+                subject: Some(goal.kind)
+                    .filter(|kind| matches!(kind, GoalKind::Safety | GoalKind::Termination)),
                 title,
             });
             if tone > Tone::Assumed && !explained.contains(&goal.declaration_id) {

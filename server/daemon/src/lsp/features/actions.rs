@@ -1,12 +1,14 @@
 //! Code actions: add the suggested `requires`, and export a certificate.
 
 use gen_lsp_types::{Range, TextEdit};
-use semaprax_protocol::{CertifiedGoal, Class, Diagnostic, Goal, GoalKind, Verdict};
+use semaprax_protocol::{
+    CertifiedGoal, Class, CounterexampleKind, Diagnostic, Goal, GoalKind, Verdict,
+};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::claims::State;
-use super::{Answer, Page, overlap};
+use super::page::{Answer, Page, overlap};
 use crate::lsp::capabilities::{EDIT_COMMAND, EXPORT_ACTION, EXPORT_COMMAND};
 use crate::lsp::{diagnostics, export};
 
@@ -40,7 +42,15 @@ pub fn answer(page: &Page<'_>, Params { range, context }: &Params) -> Answer<Vec
             .iter()
             .copied()
             .filter(|it| it.declaration_id.as_deref() == Some(declaration.id));
-        fixes.extend(add_requires(page, &own.collect::<Vec<_>>()));
+        let (deep, failing): (Vec<_>, Vec<_>) = own.partition(|it| {
+            (it.counterexample.as_ref())
+                .is_some_and(|found| found.kind == CounterexampleKind::TooDeep)
+        });
+        fixes.extend(
+            [failing, deep]
+                .iter()
+                .filter_map(|alike| add_requires(page, alike)),
+        );
         for claim in declaration.claims {
             is_settled &= claim.is_settled();
             if let State::Decided(goal) = claim.state
@@ -120,6 +130,10 @@ fn export_certificate(page: &Page<'_>, goal: &Goal) -> Option<Value> {
     let (named, what) = match goal.kind {
         GoalKind::Postcondition => (None, format!("`ensures` {} of `{id}`", goal.index?)),
         GoalKind::Safety => (Some(CertifiedGoal::Safety), format!("the safety of `{id}`")),
+        GoalKind::Termination => (
+            Some(CertifiedGoal::Termination),
+            format!("the termination of `{id}`"),
+        ),
         GoalKind::Law => (Some(CertifiedGoal::Law), format!("the law `{id}`")),
         _ => return None,
     };

@@ -4,20 +4,20 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use semaprax_lang::hir::{FunctionKind, Span};
-use semaprax_protocol::{Class, Counterexample, Goal, GoalKind, Reason, Verdict};
+use semaprax_protocol::{Class, Goal, GoalKind, HOLDS_ON_RETURN, Reason, Verdict};
 
-use super::{Page, overlap};
+use super::page::{Page, overlap};
 
 /// A function or a law.
 pub struct Declaration<'a> {
     pub id: &'a str,
-    /// In source order, so a function's safety comes first.
+    /// In source order, so a function's safety comes first, and then its termination.
     pub claims: Vec<Claim<'a>>,
 }
 
 pub struct Claim<'a> {
     pub kind: GoalKind,
-    /// The clause or law; for safety, the function's name.
+    /// The clause or law; for safety and termination, the function's name.
     pub bytes: Range<usize>,
     pub state: State<'a>,
 }
@@ -42,12 +42,17 @@ impl<'a> Page<'a> {
             .filter(|goal| goal.location.path == path);
         // By where they end: a half-typed program may use an id twice, and a law's goal starts past its id.
         let goals: HashMap<_, _> = goals
-            .map(|goal| ((goal.location.end_line, goal.location.end_column), goal))
+            .map(|goal| {
+                (
+                    (goal.kind, goal.location.end_line, goal.location.end_column),
+                    goal,
+                )
+            })
             .collect();
         let is_coming = !self.view.is_final && self.analysis.focus().any(|it| it == self.module);
         let claim = |kind, span: Span| {
             let location = self.analysis.location(self.module, span);
-            let state = match goals.get(&(location.end_line, location.end_column)) {
+            let state = match goals.get(&(kind, location.end_line, location.end_column)) {
                 Some(goal) => State::Decided(goal),
                 None if is_coming => State::Checking,
                 None => State::Unchecked,
@@ -68,6 +73,9 @@ impl<'a> Page<'a> {
         });
         let functions = functions.map(|function| {
             let mut claims = vec![claim(GoalKind::Safety, function.name_span)];
+            // Only the report says whether there is such a goal. It comes with the function's safety.
+            let termination = claim(GoalKind::Termination, function.name_span);
+            claims.extend(matches!(termination.state, State::Decided(_)).then_some(termination));
             claims.extend(
                 function
                     .requires
@@ -103,12 +111,17 @@ impl Claim<'_> {
         !matches!(self.state, State::Checking)
     }
 
+    /// Not of one clause or law.
+    pub fn is_of_function(&self) -> bool {
+        matches!(self.kind, GoalKind::Safety | GoalKind::Termination)
+    }
+
     /// A few words, to stand beside the source.
     pub fn label(&self) -> String {
-        let subject = if self.kind == GoalKind::Safety {
-            "safety "
+        let subject = if self.is_of_function() {
+            format!("{} ", self.kind)
         } else {
-            ""
+            String::new()
         };
         let (mark, outcome) = match self.state {
             State::Checking => ('…', "being checked".to_owned()),
@@ -134,11 +147,17 @@ impl Claim<'_> {
         let State::Decided(goal) = self.state else {
             return None;
         };
+        let comfort = if goal.holds_on_return == Some(true) {
+            format!("; {HOLDS_ON_RETURN}")
+        } else {
+            String::new()
+        };
         if let Some(found) = &goal.counterexample {
-            return Some(refutation(found));
+            return Some(format!("`{}` {}{comfort}", found.call, found.outcome()));
         }
         let claim = match self.kind {
             GoalKind::Safety => "no admitted input fails",
+            GoalKind::Termination => "every run ends, within 256 frames",
             GoalKind::Precondition => "true at every call",
             _ => "true for every admitted input",
         };
@@ -146,20 +165,10 @@ impl Claim<'_> {
             Some(Class::ModelChecked) => Some(format!("{claim}, by trying them all")),
             Some(Class::TheoremProved) => Some(format!("{claim}, and Lean has checked it")),
             Some(_) => Some(claim.to_owned()),
-            None => goal.detail.clone(),
+            None => goal
+                .detail
+                .as_ref()
+                .map(|detail| format!("{detail}{comfort}")),
         }
     }
-}
-
-fn refutation(found: &Counterexample) -> String {
-    let Counterexample { call, .. } = found;
-    if let Some(result) = &found.result {
-        return format!("`{call}` returns {result}");
-    }
-    let cause = found.detail.as_ref().map(|cause| format!(": {cause}"));
-    let comfort = match found.holds_on_return {
-        Some(true) => "; the clause is true whenever the function does return",
-        _ => "",
-    };
-    format!("`{call}` fails{}{comfort}", cause.unwrap_or_default())
 }

@@ -1,9 +1,8 @@
 //! The verdict beside each clause, and at the end of each function's first line.
 
 use gen_lsp_types::{InlayHint, Label, Tooltip};
-use semaprax_protocol::GoalKind;
 
-use super::{Answer, Page, Within};
+use super::page::{Answer, Page, Within};
 
 pub fn answer(page: &Page<'_>, Within { range }: &Within) -> Answer<Vec<InlayHint>> {
     let text = &page.document.text;
@@ -14,9 +13,9 @@ pub fn answer(page: &Page<'_>, Within { range }: &Within) -> Answer<Vec<InlayHin
         .into_iter()
         .flat_map(|it| it.claims)
     {
-        let offset = match claim.kind {
-            GoalKind::Safety => text.whole_lines(claim.bytes.clone()).end,
-            _ => claim.bytes.end,
+        let offset = match claim.is_of_function() {
+            true => text.whole_lines(claim.bytes.clone()).end,
+            false => claim.bytes.end,
         };
         if (wanted.start..=wanted.end).contains(&offset) {
             answer.is_settled &= claim.is_settled();

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use semaprax_protocol::{GoalKind, Location};
+use semaprax_protocol::{CounterexampleKind, Location};
 use serde_json::{Value, json};
 
 use super::claims::Claim;
-use super::{Answer, At, Page, overlap};
+use super::page::{Answer, At, Page, overlap};
 use crate::lsp::diagnostics;
 
 pub fn answer(page: &Page<'_>, At { position }: &At) -> Answer<Option<Value>> {
@@ -26,7 +26,7 @@ pub fn answer(page: &Page<'_>, At { position }: &At) -> Answer<Option<Value>> {
     }
     for claim in page.declarations(&cursor).iter().flat_map(|it| &it.claims) {
         card.is_settled &= claim.is_settled();
-        if claim.kind != GoalKind::Safety && overlap(&claim.bytes, &cursor) {
+        if !claim.is_of_function() && overlap(&claim.bytes, &cursor) {
             card.sections.push(describe(page, claim));
         }
     }
@@ -52,8 +52,8 @@ impl Card {
     /// The whole contract of the function whose declared name is at `name`, if there is one.
     fn add_function(&mut self, page: &Page<'_>, name: &Range<usize>) {
         for declaration in page.declarations(name) {
-            if let [safety, clauses @ ..] = &declaration.claims[..]
-                && safety.kind == GoalKind::Safety
+            let own = declaration.claims.partition_point(Claim::is_of_function);
+            if let (whole @ [safety, ..], clauses) = declaration.claims.split_at(own)
                 && overlap(&safety.bytes, name)
             {
                 let text = page.document.text.as_str();
@@ -66,7 +66,8 @@ impl Card {
                     .unwrap_or_default()
                     .trim_end();
                 let signature = head.strip_suffix(" uses").unwrap_or(head).trim_end();
-                let mut lines = vec![annotated(&format!("fn {signature}"), &verdict(safety))];
+                let verdicts: Vec<_> = whole.iter().map(verdict).collect();
+                let mut lines = vec![annotated(&format!("fn {signature}"), &verdicts.join("\n"))];
                 lines.extend(clauses.iter().map(|clause| describe(page, clause)));
                 self.sections.push(lines.join("\n"));
                 self.is_settled &= declaration.claims.iter().all(Claim::is_settled);
@@ -84,7 +85,7 @@ impl Card {
             if diagnostic
                 .counterexample
                 .as_ref()
-                .is_some_and(|it| it.failure.is_some())
+                .is_some_and(|it| it.kind != CounterexampleKind::EnsuresViolated)
                 && let Some(operation) = quote(&diagnostic.location)
             {
                 self.sections
@@ -96,7 +97,13 @@ impl Card {
                 let lines = inferred
                     .invariants
                     .iter()
-                    .map(|it| format!("inferred invariant: {it}\n"));
+                    .map(|it| format!("inferred invariant: {it}\n"))
+                    .chain(
+                        inferred
+                            .decreases
+                            .iter()
+                            .map(|it| format!("decreases: {it}\n")),
+                    );
                 self.sections
                     .push(annotated(head, &lines.collect::<String>()));
             }

@@ -5,24 +5,22 @@ mod claims;
 mod hints;
 mod hover;
 mod navigation;
+mod page;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use gen_lsp_types::{Position, Range, TextDocumentIdentifier, Uri};
-use semaprax_engine::Analysis;
-use semaprax_lang::hir::ModuleId;
+use gen_lsp_types::{TextDocumentIdentifier, Uri};
 use semaprax_protocol::Error;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use tokio::time::{Instant, timeout_at};
 
-use super::capabilities::Capabilities;
+use self::page::{Answer, Page};
 use super::message::{parse, refusal, success};
-use super::view::{Document, View};
 use super::workspace::{Lookup, Workspace};
 use crate::methods::blocking;
 use crate::rpc::Outcome;
@@ -59,31 +57,6 @@ pub fn start(
         }
         _ => return None,
     })
-}
-
-/// One module of a view.
-struct Page<'a> {
-    view: &'a View,
-    analysis: &'a Analysis,
-    module: ModuleId,
-    document: Arc<Document>,
-    can: Capabilities,
-}
-
-struct Answer<T> {
-    value: T,
-    /// No verdict that is still to come would change it.
-    is_settled: bool,
-}
-
-#[derive(Deserialize)]
-struct At {
-    position: Position,
-}
-
-#[derive(Deserialize)]
-struct Within {
-    range: Range,
 }
 
 #[derive(Deserialize)]
@@ -173,47 +146,4 @@ impl Request {
             }
         }
     }
-}
-
-impl<'a> Page<'a> {
-    fn of(view: &'a View, uri: &Uri, can: Capabilities) -> Option<Self> {
-        let (analysis, module) = (view.snapshot.analysis.get()?, view.snapshot.module_of(uri)?);
-        Some(Self {
-            view,
-            analysis,
-            module,
-            document: view.snapshot.document(&analysis.file(module).path),
-            can,
-        })
-    }
-
-    /// Another module of the same program.
-    fn turn_to(&self, module: ModuleId) -> Self {
-        Self {
-            module,
-            document: self
-                .view
-                .snapshot
-                .document(&self.analysis.file(module).path),
-            ..*self
-        }
-    }
-
-    fn path(&self) -> &'a str {
-        &self.analysis.file(self.module).path
-    }
-}
-
-impl<T> Answer<T> {
-    fn settled(value: T) -> Self {
-        Self {
-            value,
-            is_settled: true,
-        }
-    }
-}
-
-/// Ranges that only touch count, as a cursor at the end of a word is on it.
-fn overlap(a: &std::ops::Range<usize>, b: &std::ops::Range<usize>) -> bool {
-    a.start <= b.end && b.start <= a.end
 }

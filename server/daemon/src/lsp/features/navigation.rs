@@ -6,7 +6,7 @@ use semaprax_lang::{Symbol, SymbolKind};
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use super::{Answer, At, Page};
+use super::page::{Answer, At, Page};
 
 pub fn definition(page: &Page<'_>, At { position }: &At) -> Answer<Option<Location>> {
     let offset = page.document.text.offset(*position) as u32;
