@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use semaprax_lang::hir::GapKind;
 use semaprax_lang::interp::{Machine, Stop};
 use semaprax_lang::value::Value;
 use semaprax_lang::{Compilation, Options, SourceFile, compile};

@@ -24,6 +24,7 @@ fn query(assertions: &str) -> Query<'_> {
         values: &[],
         rlimit: 50_000,
         expect_unsat: true,
+        engine: Default::default(),
     }
 }
 
