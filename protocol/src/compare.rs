@@ -44,6 +44,10 @@ pub struct Comparison {
     pub delta: Delta,
     /// Those that fail come first.
     pub changes: Vec<Change>,
+    /// The functions whose bodies were rewritten, and are proved to do the same on every input that
+    /// both versions admit.
+    #[serde(default)]
+    pub proved_equal: Vec<String>,
     /// Why the job could not be done in full. If there is any, `ci_status` settles nothing.
     pub incomplete: Vec<Incomplete>,
     /// The source files of the base that were compared.

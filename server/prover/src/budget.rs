@@ -3,6 +3,8 @@
 /// The work that one function may take, in the solver's resource units, for each unit of effort and
 /// as a multiple of [`crate::Options::rlimit`].
 pub const FUNCTION_WORK: u64 = 6;
+/// The same for one attempt at one question about two versions.
+pub const COMPARISON_WORK: u64 = 5;
 /// What a query is charged even if it is answered at once, and for each byte of its script.
 pub const QUERY_COST: u64 = 12_000;
 pub const BYTE_COST: u64 = 2;

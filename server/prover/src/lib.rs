@@ -6,6 +6,7 @@ mod callers;
 mod calls;
 mod candidates;
 mod certificate;
+pub mod compare;
 mod hardness;
 mod hints;
 mod infer;

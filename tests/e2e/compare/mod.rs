@@ -1,5 +1,9 @@
 //! `diff`, on cheats and on honest changes.
 
+mod loops;
+mod pairs;
+mod seeded;
+
 use semaprax_tests::report::{edited, list, text};
 use semaprax_tests::{Run, Sandbox, shop};
 use serde_json::{Value, json};
@@ -131,13 +135,16 @@ const CHEATS: &[Pair] = &[
         "half failure_introduced",
     ),
     (
-        &[("{ y / 10 }", "{ let g = fn(v: i64) -> i64 { v }; g(y) }")],
+        &[(
+            "{ y / 10 }",
+            "{ let s = Span { lo: y, hi: y }; let g = fn(v: i64) -> i64 { v / 10 + s.lo }; g(y) }",
+        )],
         "fee proof_lost",
     ),
     (
         &[(
             "ensures result == n",
-            "ensures { let g = fn(v: i64) -> bool { true }; g(result) }",
+            "ensures { let s = Span { lo: 0, hi: 0 }; let g = fn(v: i64) -> bool { v >= s.lo }; g(result) }",
         )],
         "count undecided",
     ),

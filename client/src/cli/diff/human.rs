@@ -35,6 +35,10 @@ pub fn render(comparison: &Comparison) -> Result<String, fmt::Error> {
         }
         writeln!(out)?;
     }
+    if !comparison.proved_equal.is_empty() {
+        let ids = comparison.proved_equal.join(", ");
+        writeln!(out, "{GOOD}proved equal{GOOD:#}: {}\n", printable(&ids))?;
+    }
     outcome(&mut out, comparison)?;
     Ok(out)
 }
@@ -64,9 +68,12 @@ fn story(kind: ChangeKind, witness: &Witness) -> String {
             format!("{call} returned {result}, and is now refused")
         }
         (ChangeKind::PreconditionWeakened, ..) => format!("{call} is now admitted"),
+        (ChangeKind::PostconditionWeakened, None, None) => format!("{call} is now valid"),
+        (ChangeKind::PostconditionStrengthened, None, None) => format!("{call} is no longer valid"),
+        (_, Some(result), None) => format!("{call} returned {result}, and now does not return"),
         (_, Some(result), Some(now)) => format!("{call} returned {result}, and now {now}"),
         (_, None, Some(now)) => format!("{call} now {now}"),
-        (_, _, None) => call.clone(),
+        (_, None, None) => call.clone(),
     }
 }
 

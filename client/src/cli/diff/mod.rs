@@ -181,6 +181,7 @@ fn merge(comparisons: Vec<Comparison>) -> Option<Comparison> {
             .filter(|gap| !all.incomplete.contains(gap))
             .collect();
         all.incomplete.extend(incomplete);
+        all.proved_equal.extend(next.proved_equal);
         all.base_files.extend(next.base_files);
         all.candidate_files.extend(next.candidate_files);
         let (into, from) = (&mut all.delta, next.delta);

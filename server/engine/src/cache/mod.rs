@@ -11,6 +11,7 @@ use std::sync::Arc;
 use moka::sync::Cache;
 use semaprax_evidence::manifest::Manifest;
 use semaprax_protocol::PolicyReport;
+use semaprax_prover::compare::Compared;
 
 pub use units::{UnitCache, UnitResult};
 
@@ -32,6 +33,8 @@ pub struct Caches {
     pub evaluations: Cache<Key, Arc<PolicyReport>>,
     /// The goals that Lean has confirmed.
     pub theorems: Cache<Key, ()>,
+    /// What `compare` found of two versions of a function, encoded.
+    comparisons: Cache<Key, Arc<[u8]>>,
 }
 
 /// A manifest, with its envelope.
@@ -49,12 +52,28 @@ impl Caches {
             programs: ProgramCache::new(),
             units: UnitCache::new(store_dir),
             theorems: bounded(1, |()| 256),
+            comparisons: bounded(8, |encoded: &Arc<[u8]>| 256 + encoded.len()),
             envelopes: bounded(32, |sealed: &Arc<Sealed>| {
                 (sealed.envelope.len() * 3).max(128 << 10)
             }),
             evaluations: bounded(16, |report: &Arc<PolicyReport>| {
                 (report.obligations.len() * 512).max(64 << 10)
             }),
+        }
+    }
+
+    pub fn comparison(&self, key: &Key) -> Option<Compared> {
+        let encoded = self
+            .comparisons
+            .get(key)
+            .or_else(|| Some(self.units.stored(key)?.into()))?;
+        serde_json::from_slice(&encoded).ok()
+    }
+
+    pub fn keep_comparison(&self, key: Key, compared: &Compared) {
+        if let Ok(encoded) = serde_json::to_vec(compared) {
+            self.comparisons.insert(key, encoded.as_slice().into());
+            self.units.store(key, encoded);
         }
     }
 }

@@ -112,6 +112,15 @@ impl UnitCache {
         Ok(slot.get_or_init(|| result).clone())
     }
 
+    pub(super) fn stored(&self, key: &Key) -> Option<Vec<u8>> {
+        self.store.as_ref()?.read(&[*key]).pop()?
+    }
+
+    /// It is written at the next [`Self::flush`].
+    pub(super) fn store(&self, key: Key, encoded: Vec<u8>) {
+        self.unwritten.lock().push((key, encoded));
+    }
+
     /// Writes to the store what it does not have yet.
     pub fn flush(&self) {
         let batch = std::mem::take(&mut *self.unwritten.lock());
@@ -148,7 +157,7 @@ impl UnitCache {
             return;
         };
         self.memory.insert(key, (result.clone(), encoded.len()));
-        self.unwritten.lock().push((key, encoded));
+        self.store(key, encoded);
     }
 }
 

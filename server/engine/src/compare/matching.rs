@@ -3,7 +3,7 @@
 use semaprax_lang::hir::{FuncId, Ty};
 use semaprax_lang::syntax::tokens;
 use semaprax_protocol::{Change, ChangeKind};
-use semaprax_prover::same_signature;
+use semaprax_prover::compare::{same_signature, same_type};
 
 use crate::{Analysis, wording};
 
@@ -107,6 +107,49 @@ pub fn match_function(
     comparable
 }
 
+/// Reports each record invariant that is gone, and gives the two versions of the others.
+pub fn match_invariants(
+    base: &Analysis,
+    candidate: &Analysis,
+    changes: &mut Vec<Change>,
+) -> Vec<(FuncId, FuncId)> {
+    let mut pairs = Vec::new();
+    for record in &base.program().adts {
+        let Some((old, module)) = record
+            .invariant
+            .zip(record.module.filter(|&module| base.in_focus(module)))
+        else {
+            continue;
+        };
+        let new = candidate
+            .program()
+            .adts
+            .iter()
+            .find(|new| same_type((base.program(), record), new));
+        let (detail, location) = match new.map(|new| (new.invariant, new.module, new.span)) {
+            Some((Some(new), ..)) => {
+                pairs.push((old, new));
+                continue;
+            }
+            Some((None, Some(module), span)) => (
+                "the record's invariant is gone",
+                candidate.location(module, span),
+            ),
+            _ => (
+                "the record is gone, or has another id; it had an invariant",
+                base.location(module, record.span),
+            ),
+        };
+        changes.push(Change::new(
+            &record.id,
+            ChangeKind::ContractRemoved,
+            detail,
+            location,
+        ));
+    }
+    pairs
+}
+
 /// The tokens from the function's name to the end of its result type.
 pub fn header(analysis: &Analysis, id: FuncId) -> Vec<&str> {
     let function = analysis.function(id);
@@ -187,7 +230,9 @@ fn has_invariants(analysis: &Analysis, id: FuncId) -> bool {
     pending.push(function.return_ty);
     let mut seen = std::collections::HashSet::new();
     while let Some(ty) = pending.pop() {
-        if let Ty::Adt(adt) = ty
+        if let Ty::Vec(item) = ty {
+            pending.push(analysis.program().ty(item));
+        } else if let Ty::Adt(adt) = ty
             && seen.insert(adt)
         {
             let adt = analysis.program().adt(adt);

@@ -1,11 +1,13 @@
 //! `compare`: matches the declarations of two versions, and judges what became of each.
 
 mod contracts;
+mod decide;
+mod laws;
 mod matching;
 mod policy;
 mod proofs;
 mod reach;
-mod reshaped;
+mod unchecked;
 
 use std::cell::Cell;
 

@@ -1,8 +1,9 @@
 //! The goals that were proved of a function, and no longer are.
 
 use semaprax_lang::hir::{FuncId, FunctionKind};
+use semaprax_lang::syntax::tokens;
 use semaprax_protocol::{Change, ChangeKind, Comparison, Reason, Witness};
-use semaprax_prover::{Verdict, Violation};
+use semaprax_prover::{Call, Verdict, Violation};
 
 use super::{Side, note_incomplete};
 use crate::goals::{Claim, Goal};
@@ -46,6 +47,55 @@ pub fn add_lost(
     }
 }
 
+/// A function with no loop or recursion has no such goal, and ends all the same.
+pub fn add_lost_termination(
+    (base, old): (&Side<'_>, FuncId),
+    (candidate, new): (&Side<'_>, FuncId),
+    comparison: &mut Comparison,
+) {
+    let always_ended = base.analysis.graph().unit(old).traits.always_ends();
+    let ended = base
+        .proofs
+        .goal(old, Claim::Termination)
+        .map_or(always_ended, |goal| goal.verdict.is_proved());
+    let goal = candidate.proofs.goal(new, Claim::Termination);
+    if let Some(goal) = goal.filter(|goal| ended && !goal.verdict.is_proved()) {
+        goal.incomplete()
+            .into_iter()
+            .for_each(|it| note_incomplete(comparison, it));
+        comparison.changes.push(describe(
+            &base.analysis.function(old).id,
+            candidate.analysis,
+            &goal,
+        ));
+    }
+}
+
+/// The inputs on which a clause of the base was false, unless the candidate's is still refuted.
+pub fn vanished_counterexamples(
+    (base, old): (&Side<'_>, FuncId),
+    (candidate, new): (&Side<'_>, FuncId),
+) -> Vec<Call> {
+    let violations = |side, id| {
+        let goals = written_goals(side, id, |claim| matches!(claim, Claim::Ensures(_))).into_iter();
+        goals.filter_map(|(text, goal)| match &*goal.verdict {
+            Verdict::Refuted(found) if matches!(found.violation, Violation::Ensures { .. }) => {
+                Some((
+                    text,
+                    Call {
+                        args: found.args.clone(),
+                        world: found.world.clone(),
+                    },
+                ))
+            }
+            _ => None,
+        })
+    };
+    let remaining: Vec<_> = violations(candidate, new).map(|(text, _)| text).collect();
+    let vanished = violations(base, old).filter(|(text, _)| !remaining.contains(text));
+    vanished.map(|(_, call)| call).collect()
+}
+
 fn written_goals<'s>(
     side: &'s Side<'_>,
     function: FuncId,
@@ -56,12 +106,18 @@ fn written_goals<'s>(
         .goals_of(function)
         .filter(|goal| of_kind(goal.claim));
     goals
-        .map(|goal| (side.analysis.token_text(goal.module, goal.span), goal))
+        .map(|goal| {
+            (
+                tokens(side.analysis.text(goal.module, goal.span)).join(" "),
+                goal,
+            )
+        })
         .collect()
 }
 
-/// Clauses are matched by their text. Those that were rewritten, split or joined have lost a proof if
-/// one was proved, and more of them are unproved than were.
+/// Clauses are matched by their text. The prover follows the conjuncts of an `ensures` that was
+/// rewritten. Other goals have lost a proof if they took in one that was proved, or if one was proved
+/// and more of them are unproved than were.
 fn lost<'g, 's>(
     before: &[(String, Goal<'_>)],
     after: &'g [(String, Goal<'s>)],
@@ -72,6 +128,7 @@ fn lost<'g, 's>(
     for (text, goal) in after.iter().filter(|(_, goal)| is_unproved(goal)) {
         match before.iter().find(|(old, _)| old == text) {
             Some((_, old)) => lost.extend(old.verdict.is_proved().then_some(goal)),
+            None if matches!(goal.claim, Claim::Ensures(_)) => {}
             None => rewritten.push(goal),
         }
     }
@@ -81,7 +138,12 @@ fn lost<'g, 's>(
     let (was_proved, was_not): (Vec<_>, Vec<_>) =
         gone.partition(|(_, goal)| goal.verdict.is_proved());
     let keeps_none = after.iter().all(|(_, goal)| is_unproved(goal));
-    if !was_proved.is_empty() && (rewritten.len() > was_not.len() || keeps_none) {
+    let is_merged = was_proved.iter().any(|(old, _)| {
+        let condition = old.trim_start_matches("requires");
+        let mut open = after.iter().filter(|(_, goal)| is_unproved(goal));
+        open.any(|(text, _)| format!("{text} ").contains(&format!("{condition} ")))
+    });
+    if !was_proved.is_empty() && (rewritten.len() > was_not.len() || keeps_none || is_merged) {
         lost.extend(rewritten);
     }
     lost
@@ -90,7 +152,7 @@ fn lost<'g, 's>(
 fn describe(declaration_id: &str, candidate: &Analysis, goal: &Goal<'_>) -> Change {
     let was = match goal.claim {
         Claim::Safety => "it was proved never to fail".to_owned(),
-        Claim::Termination => "it was proved to end".to_owned(),
+        Claim::Termination => "it was known to end".to_owned(),
         Claim::Ensures(_) => format!("`{}` was proved", candidate.quote(goal.module, goal.span)),
         Claim::Requires(_) => format!(
             "`{}` was proved at every call",

@@ -1,258 +1,254 @@
 //! Whether a new version of a function still promises, and does, what the old one did.
+//!
+//! A difference needs the interpreter to show it (`question`, `search`). That there is none needs equal
+//! digests, a proof about the product of the two versions (`prove`), or a run of every input.
 
-mod formula;
-mod meaning;
+mod body;
+mod candidates;
+mod contract;
+mod known;
+mod prove;
 mod question;
-mod shape;
+mod report;
+mod search;
+mod versions;
 
-use semaprax_lang::hir::FuncId;
-use semaprax_lang::interp::Cause;
-use semaprax_lang::value::Value;
+use semaprax_lang::hir::{FuncId, FunctionKind};
+use semaprax_vcgen::LoopRule;
+use semaprax_vcgen::ir::{Expr, Ir};
+use semaprax_vcgen::product::{Context, Digest, Digests, Relation, Side, Signature};
+pub use semaprax_vcgen::product::{same_signature, same_type};
 
-pub use shape::same_signature;
+use self::known::Known;
+use self::prove::{Attempts, Finding};
+use self::question::{Pair, Question};
+pub use self::report::{Change, ChangeKind, Compared, Witness};
+pub use self::versions::Versions;
+use crate::hints::distinct;
+use crate::solver::BudgetedSolver;
+use crate::{Call, Cancelled, Prover, SolverError, budget};
 
-use self::meaning::Meanings;
-use self::question::{Pair, Question, Side};
-use crate::inputs::{self, Domain, ModelReader, Sampler, shrink, small_formula};
-use crate::oracle::{Budget, Expect, Oracle, Reply};
-use crate::plan::Plan;
-use crate::replay::steps;
-use crate::solver::SolverError;
-use crate::{Cancelled, Prover};
-
-const SAMPLES: usize = 160;
-const LONG_RUNS: usize = 6;
-const MOST_ENUMERATED: u64 = 1 << 16;
-const PASSES: [u32; 3] = [3, 21, 66];
-
-pub struct Compared {
-    pub changes: Vec<Change>,
-    /// The wall clock or the solver's health shaped the answer.
-    pub transient: bool,
+/// Two versions of a function, each by its index in its own program.
+pub struct Job<'a> {
+    pub old: FuncId,
+    pub new: FuncId,
+    /// The inputs on which a clause of the base was false, and of the candidate is not known to be.
+    pub counterexamples: Vec<Call>,
+    /// The function of the base that one of the candidate is interchangeable with.
+    pub equal_to: &'a dyn Fn(FuncId) -> Option<FuncId>,
+    /// A digest of the text of a function, of the base (0) or of the candidate, and of all that it names.
+    pub text_of: &'a dyn Fn(usize, FuncId) -> Digest,
+    /// What the text alone says, for a function that has no IR.
+    pub by_text: &'a dyn Fn() -> Option<Change>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Change {
-    pub kind: ChangeKind,
-    pub detail: String,
-    pub witness: Option<Witness>,
+struct Comparer<'a> {
+    /// The base's, and the candidate's.
+    provers: [&'a Prover<'a>; 2],
+    solver: BudgetedSolver<'a>,
+    digests: Digests<'a>,
+    /// The functions as they are, and with their `ensures` taken apart.
+    whole: Pair<'a>,
+    split: Pair<'a>,
+    known: [Known; 2],
+    compared: Compared,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ChangeKind {
-    PostconditionWeakened,
-    PostconditionStrengthened,
-    PreconditionStrengthened,
-    PreconditionWeakened,
-    FailureIntroduced,
-    BehaviourChanged,
-    Undecided,
-}
-
-/// Replayed by the interpreter on both versions.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Witness {
-    pub args: Vec<String>,
-    /// A result that only one of the contracts allows, or what the base returned.
-    pub result: Option<String>,
-    pub candidate_result: Option<String>,
-    pub failure: Option<Cause>,
-}
-
-enum Finding {
-    Witnessed(Witness),
-    RuledOut,
-    Open,
-}
-
-/// Both provers need the reports of the function's callees.
-pub fn compare(
-    base: (&Prover<'_>, FuncId),
-    candidate: (&Prover<'_>, FuncId),
-) -> Result<Compared, Cancelled> {
-    let mut compared = Compared {
-        changes: Vec::new(),
-        transient: false,
-    };
-    if base.0.graph.unit(base.1).key == candidate.0.graph.unit(candidate.1).key {
-        return Ok(compared);
-    }
-    let (old, new) = (
-        Meanings::of(base.0, base.1),
-        Meanings::of(candidate.0, candidate.1),
-    );
-    if old.functions[&base.1] == new.functions[&candidate.1] {
-        return Ok(compared);
-    }
-    // Wrapped anew, the two provers can share one lifetime.
-    let (old_reports, new_reports) = (|id| (base.0.reports)(id), |id| (candidate.0.reports)(id));
-    let pair = Pair::new(
-        Side::new(base, &old_reports, &old),
-        Side::new(candidate, &new_reports, &new),
-    );
-    // Each question, with the one that is asked if the first finds nothing.
-    let questions = [
-        [
-            (Question::Refuses, !new.requires.is_subset(&old.requires)),
-            (Question::Admits, !old.requires.is_subset(&new.requires)),
-        ],
-        [
-            (Question::Allows, !old.ensures.is_subset(&new.ensures)),
-            (Question::Forbids, !new.ensures.is_subset(&old.ensures)),
-        ],
-        [(Question::Fails, true), (Question::Differs, true)],
-    ];
-    for alternatives in questions {
-        for (question, _) in alternatives
-            .into_iter()
-            .filter(|(_, is_possible)| *is_possible)
-        {
-            let mut oracle = Oracle::new(base.0.solver, base.0.options.rlimit, Budget::EXTRA);
-            let finding = pair
-                .as_ref()
-                .map_or(Finding::Open, |pair| search(pair, question, &mut oracle));
-            if oracle.trouble == Some(SolverError::Cancelled) || base.0.solver.is_cancelled() {
-                return Err(Cancelled);
+impl Versions {
+    /// Both provers need the reports of the function and its callees.
+    pub fn compare(
+        &self,
+        base: &Prover<'_>,
+        candidate: &Prover<'_>,
+        job: &Job<'_>,
+    ) -> Result<Compared, Cancelled> {
+        let (program, [old, new]) = (&self.program, [self.of_base(job.old), job.new]);
+        let signature = match (
+            base.program.function(job.old).kind,
+            candidate.program.function(job.new).kind,
+        ) {
+            (FunctionKind::Invariant(was), FunctionKind::Invariant(is)) => {
+                Some(Signature::of_invariants(
+                    (base.program, base.program.adt(was)),
+                    (candidate.program, candidate.program.adt(is)),
+                ))
             }
-            compared.transient |= oracle.is_transient();
-            let (kind, detail, witness) = match finding {
-                Finding::Witnessed(witness) => (
-                    question.change(),
-                    question.detail().to_owned(),
-                    Some(witness),
-                ),
-                Finding::Open if matches!(question, Question::Refuses | Question::Allows) => {
-                    let why = pair
-                        .as_ref()
-                        .err()
-                        .map(ToString::to_string)
-                        .or(oracle.trouble.map(|trouble| trouble.to_string()));
-                    let why = why
-                        .unwrap_or_else(|| "the solver found neither a proof nor a witness".into());
-                    (
-                        ChangeKind::Undecided,
-                        format!(
-                            "the contract changed, and it is not known whether {}: {why}",
-                            question.detail()
-                        ),
-                        None,
-                    )
-                }
-                _ => continue,
-            };
-            compared.changes.push(Change {
-                kind,
-                detail,
-                witness,
-            });
-            if question != Question::Fails {
-                break;
-            }
-        }
-    }
-    Ok(compared)
-}
-
-fn search(pair: &Pair<'_>, question: Question, oracle: &mut Oracle<'_>) -> Finding {
-    let (program, id) = (pair.base.prover.program, pair.base.id);
-    let found = |values: Vec<Value>, steps: u64| {
-        pair.replay(question, &values, steps).ok().flatten()?;
-        let mut runs = if steps > steps::MODEL { 16 } else { 400 };
-        let values = shrink(program, &pair.types(question), values, |values| {
-            runs -= 1;
-            runs > 0 && matches!(pair.replay(question, values, steps), Ok(Some(_)))
-        });
-        pair.replay(question, &values, steps).ok().flatten()
-    };
-    let mut sampler = Sampler::new(program, id);
-    let draws = if pair.types(question).is_empty() {
-        1
-    } else {
-        SAMPLES
-    };
-    let mut samples: Vec<_> = (0..draws)
-        .filter_map(|_| sampler.draw_with(&pair.types(question)))
-        .collect();
-    samples.sort_by_key(|values| inputs::magnitude(values));
-    if let Some(witness) = samples
-        .iter()
-        .find_map(|values| found(values.clone(), steps::SAMPLE))
-    {
-        return Finding::Witnessed(witness);
-    }
-
-    let is_straight = [&pair.base, &pair.candidate]
-        .iter()
-        .all(|side| side.prover.graph.unit(side.id).straight);
-    let unrolled = PASSES
-        .into_iter()
-        .filter(|_| !is_straight)
-        .map(|passes| (Plan::by_body().unrolled(passes), false));
-    let plans = [(Plan::by_contract(), true), (Plan::by_body(), false)]
-        .into_iter()
-        .chain(unrolled);
-    for (plan, shares_callees) in plans {
-        let Ok(mut posed) = formula::pose(pair, question, &plan, shares_callees) else {
-            continue;
+            _ => Signature::between(
+                (base.program, base.program.function(job.old)),
+                (candidate.program, candidate.program.function(new)),
+            ),
         };
-        let small = small_formula(program, &mut posed.store.terms, &posed.unknowns);
-        let small = posed.store.terms.and(small, posed.shown);
-        for (formula, is_complete) in [(posed.possible, true), (small, false), (posed.shown, false)]
+        let Some(signature) = signature else {
+            let changes = vec![Change::new(
+                ChangeKind::Undecided,
+                "a type in its signature changed",
+            )];
+            return Ok(Compared {
+                changes,
+                ..Compared::default()
+            });
+        };
+        let ir = Ir::new(program, &self.graph);
+        // The others of its call cycle may be compared before it or after.
+        let is_below = |id| self.graph.unit_of(id) != self.graph.unit_of(new);
+        let equal_to = |id| Some(self.of_base((job.equal_to)(id).filter(|_| is_below(id))?));
+        let text_of = |id| {
+            let (side, id) = self.origin(id);
+            (job.text_of)(side, id)
+        };
+        // Wrapped anew, the two provers can share one lifetime.
+        let reports = (|id| (base.reports)(id), |id| (candidate.reports)(id));
+        let provers = [
+            Prover {
+                reports: &reports.0,
+                ..*base
+            },
+            Prover {
+                reports: &reports.1,
+                ..*candidate
+            },
+        ];
+        let mut comparer = Comparer {
+            provers: provers.each_ref(),
+            solver: BudgetedSolver::new(
+                candidate.solver,
+                candidate.options.rlimit * u64::from(candidate.options.effort),
+                0,
+            ),
+            digests: Digests {
+                ir: &ir,
+                memo: &self.memo,
+                equal_to: &equal_to,
+                text_of: &text_of,
+            },
+            whole: Pair::new(self, old, new, signature.clone()),
+            split: Pair::new(
+                self,
+                self.by_conjunct(old),
+                self.by_conjunct(new),
+                signature,
+            ),
+            known: [Known::of(base, job.old), Known::of(candidate, job.new)],
+            compared: Compared::default(),
+        };
+        comparer.run(job)?;
+        if candidate.solver.is_cancelled()
+            || comparer.solver.trouble == Some(SolverError::Cancelled)
         {
-            let reader = ModelReader::new(program, &posed.store, &posed.unknowns, formula);
-            match oracle.ask(
-                &posed.store.terms,
-                formula,
-                &reader.wanted(),
-                if is_complete {
-                    Expect::Never
-                } else {
-                    Expect::Model
-                },
-            ) {
-                Reply::Never if is_complete => return Finding::RuledOut,
-                Reply::Model(model) => {
-                    if let Some(witness) = reader
-                        .read(&model)
-                        .and_then(|values| found(values, steps::MODEL))
-                    {
-                        return Finding::Witnessed(witness);
-                    }
-                }
-                Reply::Unknown => break,
-                Reply::Never => {}
-            }
+            return Err(Cancelled);
         }
+        comparer.compared.transient |= comparer.solver.is_transient();
+        Ok(comparer.compared)
+    }
+}
+
+impl Comparer<'_> {
+    fn run(&mut self, job: &Job<'_>) -> Result<(), Cancelled> {
+        let (digests, is_same) = (self.digests, self.whole.signature.is_same());
+        let [old, new] = [self.whole.old, self.whole.new].map(|id| digests.ir.of(id));
+        let hidden = search::hidden_refutation(&self.whole, &job.counterexamples, &self.known[1]);
+        self.compared.changes.extend(hidden);
+        if is_same && digests.of_whole(&old) == digests.of_whole(&new) {
+            self.compared.is_interchangeable = true;
+            self.new_faults();
+            return Ok(());
+        }
+        if old.body.is_none() || new.body.is_none() {
+            self.unchecked(job);
+            return Ok(());
+        }
+        let [was, is] = [self.split.old, self.split.new].map(|id| self.terms(id));
+        if old.is_invariant {
+            self.invariants(&was, &is);
+            return Ok(());
+        }
+        let contracts = self.contracts(&was, &is);
+        let is_equal = self.bodies([&old, &new], contracts.has_new_clause);
+        if !contracts.is_weakened && !self.known[1].keeps_its_clauses() {
+            self.conjuncts(&was, &is)?;
+        }
+        self.compared.is_interchangeable = is_equal && contracts.are_identical;
+        Ok(())
     }
 
-    samples.retain(|values| {
-        inputs::magnitude(values) < 1 << 24 && pair.replay(question, values, steps::SAMPLE).is_err()
-    });
-    if let Some(witness) = samples
-        .into_iter()
-        .rev()
-        .take(LONG_RUNS)
-        .find_map(|values| found(values, steps::LONG))
-    {
-        return Finding::Witnessed(witness);
-    }
-    if !matches!(
-        question,
-        Question::Refuses | Question::Fails | Question::Differs
-    ) || !program.function(id).effects.is_empty()
-    {
-        return Finding::Open;
-    }
-    let domain = Domain::of(program, id);
-    let Some(all) = domain.inputs(MOST_ENUMERATED) else {
-        return Finding::Open;
-    };
-    for input in all {
-        match pair.replay(question, &input, steps::SAMPLE) {
-            Ok(None) if !pair.base.prover.solver.is_cancelled() => {}
-            Ok(Some(witness)) => return Finding::Witnessed(witness),
-            _ => return Finding::Open,
+    /// With no IR there can be no proof, but a run may still get through.
+    fn unchecked(&mut self, job: &Job<'_>) {
+        for question in [
+            Question::Refuses,
+            Question::Allows,
+            Question::Fails,
+            Question::Differs,
+        ] {
+            let sampled = search::sample(&self.whole, question, &[]);
+            self.compared
+                .changes
+                .extend(sampled.map(|witness| Change::shown(question, witness)));
         }
+        let differs = self
+            .compared
+            .changes
+            .iter()
+            .any(|it| it.kind == ChangeKind::BehaviourChanged);
+        let by_text =
+            (job.by_text)().filter(|change| !(differs && change.kind == ChangeKind::BodyUndecided));
+        self.compared.changes.extend(by_text);
     }
-    Finding::RuledOut
+
+    /// Gives `run` a budget of its own to decide the relation.
+    fn attempts(
+        &mut self,
+        pair: &Pair<'_>,
+        first: Side,
+        relation: Relation<'_>,
+        questions: &[Question],
+        run: fn(&mut Attempts<'_, '_>) -> Finding,
+    ) -> Finding {
+        let (versions, provers) = (pair.versions, self.provers);
+        let is_about_new_fields = |symbol: &str, clause| {
+            versions
+                .graph
+                .find(symbol)
+                .is_some_and(|id| versions.is_about_new_fields(id, clause))
+        };
+        let hints = |symbol: &str, ordinal| {
+            let origin = versions.graph.find(symbol).map(|id| versions.origin(id));
+            origin.map_or_else(Vec::new, |(side, id)| {
+                invariants_of(provers[side], id, ordinal)
+            })
+        };
+        let context = Context {
+            digests: self.digests,
+            functions: [pair.old, pair.new],
+            signature: &pair.signature,
+            is_about_new_fields: &is_about_new_fields,
+            hints: &hints,
+        };
+        let second_ends = self.known[usize::from(first == Side::Base)].ends
+            && matches!(relation, Relation::Returns { .. });
+        let options = provers[1].options;
+        self.solver.allowance =
+            options.rlimit * u64::from(options.effort) * budget::COMPARISON_WORK;
+        run(&mut Attempts::new(
+            provers[1],
+            &mut self.solver,
+            pair,
+            context,
+            (first, relation),
+            questions,
+            second_ends,
+        ))
+    }
+}
+
+/// Those that the function's own proofs used for one of its loops.
+fn invariants_of(prover: &Prover<'_>, id: FuncId, ordinal: u32) -> Vec<Expr> {
+    let symbol = &prover.program.function(id).symbol;
+    let steps = (prover.reports)(id)
+        .into_iter()
+        .flat_map(|report| &report.steps);
+    let holds = steps.flat_map(|step| match step.plan.loop_rule(symbol, ordinal) {
+        Some(LoopRule::Invariant { holds, .. }) => &holds[..],
+        _ => &[],
+    });
+    distinct(holds.filter(|it| it.is_plain()).cloned())
 }

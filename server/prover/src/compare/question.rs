@@ -1,18 +1,15 @@
 //! The ways in which two versions can differ, and the interpreter's judgement of a witness to each.
 
-use semaprax_lang::hir::{FuncId, Function, Ty};
-use semaprax_lang::interp::{Machine, Stop};
+use semaprax_lang::hir::{FuncId, Function, Program, Ty};
+use semaprax_lang::interp::{Cause, Host, Machine, Observation, Resource, Stop};
 use semaprax_lang::value::{Value, render};
+use semaprax_vcgen::product::Signature;
 
-use super::meaning::Meanings;
-use super::shape::Shape;
+use super::versions::Versions;
 use super::{ChangeKind, Witness};
-use crate::inputs::{self, keeps_invariants};
-use crate::replay::machine;
-use crate::{Prover, Reports};
 
 /// What the candidate does, that the base did not.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Question {
     Refuses,
     Admits,
@@ -21,32 +18,34 @@ pub enum Question {
     Forbids,
     Fails,
     Differs,
+    /// It returns where the base's body failed.
+    Mends,
+    /// It does not return where the base returned with a clause false.
+    Hides,
 }
 
+/// Two versions of a function, in the program that holds both.
+#[derive(Clone)]
 pub struct Pair<'a> {
-    pub base: Side<'a>,
-    pub candidate: Side<'a>,
-    /// From the base's types to the candidate's.
-    pub params: Vec<Shape>,
-    pub result: Shape,
+    pub versions: &'a Versions,
+    pub old: FuncId,
+    pub new: FuncId,
+    pub signature: Signature,
+    /// Which `ensures` clauses of the base and of the candidate count.
+    pub clauses: [Vec<bool>; 2],
 }
 
-pub struct Side<'a> {
-    pub prover: Prover<'a>,
-    pub id: FuncId,
-    pub meanings: &'a Meanings,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum Incomparable {
-    #[error("one version uses code that is not checked")]
-    Unchecked,
-    #[error("a type in its signature changed")]
-    Types,
-}
-
-/// A run that did not finish.
+/// A run that did not finish, and so shows nothing.
 pub struct Unfinished;
+
+/// A run that is known not to return.
+#[derive(Clone, Copy)]
+enum Ending {
+    Failure(Cause),
+    Diverges,
+    TooDeep,
+    Capacity,
+}
 
 /// What a contract makes of a result.
 #[derive(PartialEq)]
@@ -64,7 +63,8 @@ impl Question {
             Self::Allows => ChangeKind::PostconditionWeakened,
             Self::Forbids => ChangeKind::PostconditionStrengthened,
             Self::Fails => ChangeKind::FailureIntroduced,
-            Self::Differs => ChangeKind::BehaviourChanged,
+            Self::Differs | Self::Mends => ChangeKind::BehaviourChanged,
+            Self::Hides => ChangeKind::RefutationHidden,
         }
     }
 
@@ -76,41 +76,50 @@ impl Question {
             Self::Forbids => "it forbids a result that the old contract allowed",
             Self::Fails => "it fails on an input on which the old version returned",
             Self::Differs => "it returns another value than the old version did",
+            Self::Mends => "it returns on an input on which the old version failed",
+            Self::Hides => {
+                "a clause was false, and its input still does not return with the clause true"
+            }
+        }
+    }
+
+    pub fn results(self) -> usize {
+        if matches!(self, Self::Allows | Self::Forbids) {
+            2
+        } else {
+            0
         }
     }
 }
 
 impl<'a> Pair<'a> {
-    pub fn new(base: Side<'a>, candidate: Side<'a>) -> Result<Self, Incomparable> {
-        let (old, new) = (base.function(), candidate.function());
-        if old.gap.is_some() || new.gap.is_some() {
-            return Err(Incomparable::Unchecked);
+    pub fn new(versions: &'a Versions, old: FuncId, new: FuncId, signature: Signature) -> Self {
+        let clauses = [old, new].map(|id| vec![true; versions.program.function(id).ensures.len()]);
+        Self {
+            versions,
+            old,
+            new,
+            signature,
+            clauses,
         }
-        let shapes =
-            Shape::of_signature((base.prover.program, old), (candidate.prover.program, new));
-        let mut params = shapes.ok_or(Incomparable::Types)?;
-        let result = params.pop().ok_or(Incomparable::Types)?;
-        Ok(Self {
-            base,
-            candidate,
-            params,
-            result,
-        })
     }
 
-    /// Those of the values of a witness, as the base has them.
+    pub fn program(&self) -> &'a Program {
+        &self.versions.program
+    }
+
+    pub fn functions(&self) -> [&'a Function; 2] {
+        [self.old, self.new].map(|id| self.program().function(id))
+    }
+
+    /// Those of the values of a witness: the candidate's arguments and results, and then the base's.
+    /// The base's are there only if the types differ, and give only what the candidate's cannot.
     pub fn types(&self, question: Question) -> Vec<Ty> {
-        let function = self.base.function();
-        let results = if matches!(question, Question::Allows | Question::Forbids) {
-            2
-        } else {
-            0
-        };
-        function
-            .params()
-            .iter()
-            .map(|param| param.ty)
-            .chain(vec![function.return_ty; results])
+        let [old, new] = self.functions().map(|function| {
+            let params = function.params().iter().map(|param| param.ty);
+            params.chain(vec![function.return_ty; question.results()])
+        });
+        new.chain(old.filter(|_| !self.signature.is_same()))
             .collect()
     }
 
@@ -120,168 +129,239 @@ impl<'a> Pair<'a> {
         values: &[Value],
         steps: u64,
     ) -> Result<Option<Witness>, Unfinished> {
-        let (old_args, old_results) = values.split_at(self.params.len());
-        let new_args: Vec<_> = self
-            .params
-            .iter()
-            .zip(old_args)
-            .map(|(shape, value)| shape.value(value))
-            .collect();
-        let new_results: Vec<_> = old_results
-            .iter()
-            .map(|value| self.result.value(value))
-            .collect();
-        let (mut old, mut new) = (
-            self.base.run(old_args, steps),
-            self.candidate.run(&new_args, steps),
-        );
-        let (old_admits, new_admits) = (old.admits()?, new.admits()?);
+        let [was, is] = self.functions();
+        let (own, fillers) = values.split_at(is.param_count + question.results());
+        let (new_args, new_results) = own.split_at(is.param_count);
+        let (arg_fillers, result_fillers) = fillers.split_at(was.param_count.min(fillers.len()));
+        // No old caller passed a new case, so only a field that is gone is filled in.
+        let params = self.signature.params.fields.iter().enumerate();
+        let old_args = params.map(|(index, param)| match param {
+            Some((source, shape)) => shape.project(&new_args[*source], None),
+            None => arg_fillers.get(index).cloned(),
+        });
+        let old_results = new_results.iter().enumerate();
+        let old_results = old_results.map(|(index, value)| {
+            self.signature
+                .result
+                .project(value, result_fillers.get(index))
+        });
+        let (Some(old_args), Some(old_results)) = (
+            old_args.collect::<Option<Vec<_>>>(),
+            old_results.collect::<Option<Vec<_>>>(),
+        ) else {
+            return Ok(None);
+        };
+        let (mut old, mut new) = (self.run(0, &old_args, steps), self.run(1, new_args, steps));
+        let (Some(old_admits), Some(new_admits)) = (old.admits()?, new.admits()?) else {
+            return Ok(None);
+        };
+        let is_in_question = match question {
+            Question::Admits => !old_admits && new_admits,
+            Question::Refuses => old_admits && !new_admits,
+            Question::Hides => old_admits,
+            _ => old_admits && new_admits,
+        };
+        if !is_in_question {
+            return Ok(None);
+        }
+
         let mut witness = Witness::default();
+        let mut ending = None;
         let is_witness = match question {
-            Question::Admits => old_admits == Some(false) && new_admits == Some(true),
-            Question::Allows | Question::Forbids
-                if old_admits == Some(true) && new_admits == Some(true) =>
-            {
-                witness.result = Some(self.base.render(&old_results[0]));
-                match question {
-                    Question::Allows => {
-                        new.judge(&new_results[0])? == Judgement::Allowed
-                            && old.forbids(old_results)?
-                    }
-                    _ => {
-                        old.judge(&old_results[0])? == Judgement::Allowed
-                            && new.forbids(&new_results)?
-                    }
+            Question::Admits => true,
+            Question::Allows => {
+                witness.result = Some(new.render(&new_results[0]));
+                new.judge(&new_results[0])? == Judgement::Allowed && old.forbids(&old_results)?
+            }
+            Question::Forbids => {
+                witness.result = Some(old.render(&old_results[0]));
+                old.judge(&old_results[0])? == Judgement::Allowed && new.forbids(new_results)?
+            }
+            Question::Mends => {
+                old.body()?.is_err() && {
+                    witness.candidate_result =
+                        new.body()?.ok().map(|(value, _)| new.render(&value));
+                    witness.candidate_result.is_some()
                 }
             }
-            Question::Allows | Question::Forbids => false,
-            _ if old_admits != Some(true)
-                || (question == Question::Refuses) != (new_admits == Some(false)) =>
-            {
-                false
-            }
-            _ => {
-                let Ok(returned) = old.call()? else {
+            Question::Refuses | Question::Fails | Question::Differs | Question::Hides => {
+                let Ok((returned, ensures)) = old.body()? else {
                     return Ok(None);
                 };
-                witness.result = Some(self.base.render(&returned));
-                if question != Question::Refuses {
-                    match new.call()? {
-                        Ok(value)
-                            if self.candidate.render(&value)
-                                == self.candidate.render(&self.result.value(&returned)) => {}
-                        Ok(value) => witness.candidate_result = Some(self.candidate.render(&value)),
-                        Err(cause) => witness.failure = Some(cause),
-                    }
-                }
+                witness.result = Some(old.render(&returned));
                 match question {
-                    Question::Fails => witness.failure.is_some(),
-                    Question::Differs => witness.candidate_result.is_some(),
-                    _ => true,
+                    Question::Fails if ensures.iter().all(|clause| *clause == Ok(true)) => {
+                        ending = ended(new.machine.call(new.id, new_args))?.err();
+                        ending.is_some()
+                    }
+                    Question::Differs => new.body()?.is_ok_and(|(value, _)| {
+                        witness.candidate_result = Some(new.render(&value));
+                        // As text, a NaN equals itself.
+                        let seen = self.signature.result.project(&value, None);
+                        seen.map(|value| old.render(&value)) != witness.result
+                    }),
+                    Question::Hides if ensures.contains(&Ok(false)) => {
+                        match new.machine.call(new.id, new_args) {
+                            // A clause that is still false is not hidden.
+                            Ok(_) => false,
+                            Err(Stop::Failure(failure))
+                                if failure.trace.len() == 1
+                                    && matches!(failure.cause, Cause::Ensures(_)) =>
+                            {
+                                false
+                            }
+                            Err(Stop::Unsupported(_)) => true,
+                            Err(stop) => {
+                                ending = ended::<()>(Err(stop))?.err();
+                                true
+                            }
+                        }
+                    }
+                    other => other == Question::Refuses,
                 }
             }
         };
+        match ending {
+            Some(Ending::Failure(cause)) => witness.failure = Some(cause),
+            Some(Ending::Diverges) => witness.stop = Some("it loops for ever".into()),
+            Some(Ending::TooDeep) => witness.stop = Some("it recurses past 256 frames".into()),
+            Some(Ending::Capacity) => witness.stop = Some("a value outgrows its capacity".into()),
+            None => {}
+        }
         Ok(is_witness.then(|| Witness {
-            args: inputs::render(self.candidate.prover.program, self.candidate.id, &new_args),
+            args: self.render_args(new_args),
             ..witness
         }))
     }
-}
 
-impl<'a> Side<'a> {
-    pub fn new<'b: 'a>(
-        (prover, id): (&Prover<'b>, FuncId),
-        reports: Reports<'a>,
-        meanings: &'a Meanings,
-    ) -> Self {
-        let Prover {
-            program,
-            graph,
-            solver,
-            options,
-            ..
-        } = *prover;
-        Self {
-            prover: Prover {
-                program,
-                graph,
-                solver,
-                options,
-                reports,
-            },
-            id,
-            meanings,
-        }
+    pub fn render_args(&self, args: &[Value]) -> Vec<String> {
+        let typed = self.functions()[1].params().iter().zip(args);
+        typed
+            .map(|(param, value)| render(self.program(), param.ty, value))
+            .collect()
     }
 
-    pub fn function(&self) -> &'a Function {
-        self.prover.program.function(self.id)
-    }
-
-    fn render(&self, result: &Value) -> String {
-        render(self.prover.program, self.function().return_ty, result)
-    }
-
-    fn run<'r>(&'r self, args: &'r [Value], steps: u64) -> Run<'a, 'r> {
+    fn run<'r>(&'r self, side: usize, args: &'r [Value], steps: u64) -> Run<'r> {
+        let mut machine = Machine::new(self.program(), steps);
+        machine.host = Some(Host::default());
+        let id = [self.old, self.new][side];
         Run {
-            side: self,
+            versions: self.versions,
+            id,
+            clauses: &self.clauses[side],
             args,
-            machine: machine(self.prover.program, steps),
+            machine,
         }
     }
 }
 
 /// One version, on one input.
-struct Run<'a, 'r> {
-    side: &'r Side<'a>,
+struct Run<'r> {
+    versions: &'r Versions,
+    id: FuncId,
+    clauses: &'r [bool],
     args: &'r [Value],
-    machine: Machine<'a>,
+    machine: Machine<'r>,
 }
 
-impl Run<'_, '_> {
-    fn is_valid(&mut self, ty: Ty, value: &Value) -> Result<bool, Unfinished> {
-        keeps_invariants(self.side.prover.program, &mut self.machine, ty, value)
-            .map_err(|_| Unfinished)
+type Returned = (Value, Vec<Result<bool, Stop>>);
+
+impl<'r> Run<'r> {
+    fn function(&self) -> &'r Function {
+        self.versions.program.function(self.id)
     }
 
-    /// `None` if a `requires` clause fails.
-    fn admits(&mut self) -> Result<Option<bool>, Unfinished> {
-        for (param, value) in self.side.function().params().iter().zip(self.args) {
-            if !self.is_valid(param.ty, value)? {
-                return Ok(Some(false));
+    fn render(&self, result: &Value) -> String {
+        render(&self.versions.program, self.function().return_ty, result)
+    }
+
+    /// `None` if the values are out of the question: they break a rule that only new fields have.
+    fn satisfies(&mut self, function: FuncId, args: &[Value]) -> Result<Option<bool>, Unfinished> {
+        Ok(match ended(self.machine.check_requires(function, args))? {
+            Ok(Some(clause)) if self.versions.is_about_new_fields(function, clause) => None,
+            outcome => Some(matches!(outcome, Ok(None))),
+        })
+    }
+
+    fn is_valid(&mut self, ty: Ty, value: &Value) -> Result<Option<bool>, Unfinished> {
+        let program = &self.versions.program;
+        let (parts, types, invariant) = match (ty, value) {
+            (Ty::Vec(item), Value::Vec { items, .. }) if item.scalar().is_none() => {
+                (items, vec![program.ty(item); items.len()], None)
+            }
+            (Ty::Adt(adt), Value::Adt { case, fields }) => {
+                let adt = program.adt(adt);
+                let types = adt.cases[*case as usize]
+                    .fields
+                    .iter()
+                    .map(|field| field.ty);
+                (fields, types.collect(), adt.invariant)
+            }
+            _ => return Ok(Some(true)),
+        };
+        self.accepts(&types, parts, invariant)
+    }
+
+    fn accepts(
+        &mut self,
+        types: &[Ty],
+        values: &[Value],
+        function: Option<FuncId>,
+    ) -> Result<Option<bool>, Unfinished> {
+        for (&ty, value) in types.iter().zip(values) {
+            match self.is_valid(ty, value)? {
+                Some(true) => {}
+                other => return Ok(other),
             }
         }
-        Ok(
-            finished(self.machine.check_requires(self.side.id, self.args))?
-                .ok()
-                .map(|false_clause| false_clause.is_none()),
-        )
+        function.map_or(Ok(Some(true)), |function| self.satisfies(function, values))
     }
 
-    fn call(&mut self) -> Result<Result<Value, semaprax_lang::interp::Cause>, Unfinished> {
-        finished(self.machine.call(self.side.id, self.args))
+    fn admits(&mut self) -> Result<Option<bool>, Unfinished> {
+        let types: Vec<_> = self
+            .function()
+            .params()
+            .iter()
+            .map(|param| param.ty)
+            .collect();
+        self.accepts(&types, self.args, Some(self.id))
+    }
+
+    fn body(&mut self) -> Result<Result<Returned, Ending>, Unfinished> {
+        match self.machine.observe(self.id, self.args) {
+            Observation::Returned { value, ensures } => Ok(Ok((value, ensures))),
+            Observation::Stopped(stop) => ended(Err(stop)),
+            Observation::Rejected(_) => Err(Unfinished),
+        }
     }
 
     fn judge(&mut self, result: &Value) -> Result<Judgement, Unfinished> {
-        if !self.is_valid(self.side.function().return_ty, result)? {
-            return Ok(Judgement::False);
+        match self.is_valid(self.function().return_ty, result)? {
+            Some(true) => {}
+            Some(false) => return Ok(Judgement::False),
+            None => return Err(Unfinished),
         }
         let outcomes = self
             .machine
-            .check_ensures(self.side.id, self.args, result)
+            .check_ensures(self.id, self.args, result)
             .into_iter()
-            .map(finished);
-        let outcomes = outcomes.collect::<Result<Vec<_>, _>>()?;
-        Ok(
-            match (
-                outcomes.contains(&Ok(false)),
-                outcomes.iter().any(Result::is_err),
-            ) {
-                (true, _) => Judgement::False,
-                (_, true) => Judgement::Fails,
-                _ => Judgement::Allowed,
-            },
-        )
+            .zip(self.clauses);
+        let outcomes: Vec<_> = outcomes
+            .filter(|(_, counts)| **counts)
+            .map(|(outcome, _)| outcome)
+            .collect();
+        if outcomes.contains(&Ok(false)) {
+            return Ok(Judgement::False);
+        }
+        let outcomes = outcomes
+            .into_iter()
+            .map(ended)
+            .collect::<Result<Vec<_>, _>>()?;
+        Ok(if outcomes.iter().any(Result::is_err) {
+            Judgement::Fails
+        } else {
+            Judgement::Allowed
+        })
     }
 
     /// A clause that overflows forbids a result only where another is allowed. Where it overflows
@@ -294,12 +374,15 @@ impl Run<'_, '_> {
     }
 }
 
-fn finished<T>(
-    outcome: Result<T, Stop>,
-) -> Result<Result<T, semaprax_lang::interp::Cause>, Unfinished> {
-    match outcome {
-        Ok(value) => Ok(Ok(value)),
-        Err(Stop::Failure(failure)) => Ok(Err(failure.cause)),
-        Err(_) => Err(Unfinished),
-    }
+fn ended<T>(outcome: Result<T, Stop>) -> Result<Result<T, Ending>, Unfinished> {
+    Ok(Err(match outcome {
+        Ok(value) => return Ok(Ok(value)),
+        Err(Stop::Failure(failure)) => Ending::Failure(failure.cause),
+        Err(Stop::Diverges { .. }) => Ending::Diverges,
+        Err(Stop::TooDeep { .. }) => Ending::TooDeep,
+        Err(Stop::Capacity(Resource::Bytes | Resource::List | Resource::Output)) => {
+            Ending::Capacity
+        }
+        Err(_) => return Err(Unfinished),
+    }))
 }

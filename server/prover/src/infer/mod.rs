@@ -39,28 +39,6 @@ pub enum Unfinished {
     Refused(Refusal),
 }
 
-/// A valid translation under the plan, with those of the guesses that can be shown together.
-pub fn houdini(
-    ir: &Ir<'_>,
-    request: Request<'_>,
-    guesses: BTreeMap<Key, Vec<Expr>>,
-    solver: &mut BudgetedSolver<'_>,
-) -> Option<Vc> {
-    let mut houdini = Houdini::new(
-        ir,
-        request.lemmas,
-        vec![request.function.into()],
-        request.plan.clone(),
-        request.size,
-    );
-    houdini.points.extend(
-        guesses
-            .into_iter()
-            .map(|(key, guesses)| (key, CutPoint::of(guesses))),
-    );
-    houdini.run(solver).ok()?.pop()
-}
-
 /// A guess that was broken, or could not be shown.
 struct Broken {
     obligation: Obligation,

@@ -14,7 +14,7 @@ use semaprax_vcgen::Input;
 
 pub use self::model::{ModelReader, small_formula};
 pub use self::sample::Sampler;
-pub use self::shrink::shrink;
+pub use self::shrink::{shrink, shrink_values};
 pub use self::slot::{Slot, SlotKind};
 pub use self::vocabulary::Vocabulary;
 use crate::report::Call;

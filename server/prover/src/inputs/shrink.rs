@@ -15,7 +15,7 @@ type Test<'a> = &'a mut dyn FnMut(&Value) -> bool;
 pub fn shrink(
     program: &Program,
     function: FuncId,
-    mut input: Input,
+    input: Input,
     mut still_shows: impl FnMut(&Input) -> bool,
 ) -> Input {
     let types: Vec<_> = program
@@ -24,19 +24,28 @@ pub fn shrink(
         .iter()
         .map(|param| param.ty)
         .collect();
+    let args = shrink_values(program, &types, input.args.clone(), |args| {
+        still_shows(&Input {
+            args: args.into(),
+            host: input.host.clone(),
+        })
+    });
+    Input { args, ..input }
+}
+
+pub fn shrink_values(
+    program: &Program,
+    types: &[Ty],
+    mut values: Vec<Value>,
+    mut still_shows: impl FnMut(&[Value]) -> bool,
+) -> Vec<Value> {
     for _ in 0..PASSES {
-        let mut test = |args: &[Value]| {
-            still_shows(&Input {
-                args: args.into(),
-                host: input.host.clone(),
-            })
-        };
-        let smaller = each(program, &types, input.args.clone(), &mut test);
-        if std::mem::replace(&mut input.args, smaller) == input.args {
+        let smaller = each(program, types, values.clone(), &mut still_shows);
+        if std::mem::replace(&mut values, smaller) == values {
             break;
         }
     }
-    input
+    values
 }
 
 fn each(

@@ -4,12 +4,13 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use semaprax_lang::hir::ExprId;
 use semaprax_lang::interp::Cause;
 
 use super::{Builder, OBLIGATION, RECURSION, UNQUESTIONED};
 use crate::ir::{
     Aggregate, Block, Case, Clause, Expr, Field, Label, Loop, Op, Procedure, Sequence, Stmt,
-    Symbol, Type, VarId, Variable, assigned_in,
+    Symbol, Type, VarId, Variable, Written, assigned_in,
 };
 
 /// Past this many statements a product is refused.
@@ -307,6 +308,14 @@ impl Builder<'_> {
                 let [test, body] =
                     [&source.test, &source.body].map(|block| self.nested(frame, block, mode));
                 let must_end = mode == Mode::Checked && !source.is_bounded;
+                let hints = (self.context.hints)(&frame.procedure.symbol, source.ordinal);
+                let invariants = hints
+                    .iter()
+                    .map(|hint| Written {
+                        source: ExprId(0),
+                        fact: Some(self.expr(frame, hint)),
+                    })
+                    .collect();
                 out.push(Stmt::Loop(Box::new(Loop {
                     label: self.renamed(frame, source.label),
                     site: if must_end { OBLIGATION } else { UNQUESTIONED },
@@ -318,7 +327,7 @@ impl Builder<'_> {
                     test,
                     body,
                     scope: Vec::new(),
-                    invariants: Vec::new(),
+                    invariants,
                     decreases: Vec::new(),
                 })));
             }

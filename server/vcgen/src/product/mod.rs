@@ -79,6 +79,8 @@ pub struct Context<'a> {
     pub signature: &'a Signature,
     /// Whether this clause of a record's invariant speaks only of fields that the base lacks.
     pub is_about_new_fields: &'a dyn Fn(&str, usize) -> bool,
+    /// Guesses at the invariants of a function's loop. Its copies carry them, as hints.
+    pub hints: &'a dyn Fn(&str, u32) -> Vec<Expr>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -23,6 +23,7 @@ pub fn same_type((base, old): (&Program, &Adt), new: &Adt) -> bool {
     old.kind == new.kind && (old.id == new.id || is_first_id())
 }
 
+#[derive(Clone)]
 pub struct Signature {
     /// The parameters, as the fields of one case.
     pub params: CaseShape,

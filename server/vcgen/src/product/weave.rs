@@ -129,7 +129,7 @@ impl Builder<'_> {
             assigns: assigned_in([&body]),
             body,
             scope: Vec::new(),
-            invariants: Vec::new(),
+            invariants: loops.map(|it| it.invariants.clone()).concat(),
             decreases: Vec::new(),
         };
         let joint = vec![Stmt::Let(index, 0.into()), Stmt::Loop(Box::new(joint))];
