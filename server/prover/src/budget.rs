@@ -73,8 +73,8 @@ pub const CONSTANT_PASSES: u64 = 1_100;
 pub const UNROLLED_CALLS: u32 = 66;
 
 /// For so many rounds a state from the solver weakens the guesses. After that they are only dropped.
-pub const WEAKENING_ROUNDS: u32 = 16;
-pub const MOST_ROUNDS: u32 = 48;
+pub const WEAKENING_ROUNDS: u32 = 40;
+pub const MOST_ROUNDS: u32 = 400;
 /// So many batches are still asked about in a round that has broken a guess.
 pub const BATCHES_OF_A_ROUND: usize = 400;
 /// An unanswered batch is split into so many.

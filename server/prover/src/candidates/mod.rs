@@ -1,84 +1,93 @@
-use crate::hints::State;
-use crate::infer::CutPoint;
-use semaprax_vcgen::ir::{Expr, Ir, Loop, Procedure};
-use semaprax_vcgen::{Lemmas, Plan};
+//! Guesses: invariants, facts about results, and measures. Those that a known state contradicts are
+//! dropped here, before the solver is asked.
+
+mod algebra;
+mod head;
+mod items;
+mod measures;
+mod mined;
+mod outline;
+mod polynomial;
+mod quantified;
+mod results;
+mod table;
+
 use std::rc::Rc;
-pub type Row = Vec<Option<i128>>;
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+
+use semaprax_vcgen::ir::{Expr, Ir, Loop, Op, Procedure, Type};
+use semaprax_vcgen::{Lemmas, Plan};
+
+use self::head::Head;
+pub use self::measures::Measures;
+pub use self::outline::Outline;
+pub use self::table::{Row, Table};
+use crate::budget::MOST_CANDIDATES;
+use crate::hints::{Evaluator, State, distinct, places};
+use crate::infer::CutPoint;
+
+/// The kinds of guess. Each is tried on top of what the earlier ones showed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tier {
     Basic,
     Sequences,
     Nonlinear,
     Cases,
 }
-pub struct Table;
-impl Table {
-    pub fn probes(&self) -> Vec<Expr> {
-        Vec::new()
-    }
-    pub fn guesses(&mut self) -> Vec<Expr> {
-        Vec::new()
-    }
-    pub fn add(&mut self, _: Row) -> bool {
-        false
-    }
-}
-pub struct Outline {
-    pub is_nonlinear: bool,
-    pub divides: bool,
-}
-impl Outline {
-    pub fn of(_: &Ir<'_>, _: &Procedure) -> Self {
-        Self {
-            is_nonlinear: false,
-            divides: false,
-        }
-    }
-    pub fn guard(&self, _: u32) -> Expr {
-        true.into()
-    }
-    pub fn is_counted(&self, _: u32) -> bool {
-        true
-    }
-}
+
+/// One procedure, as a source of guesses.
 pub struct Source<'a> {
     pub ir: &'a Ir<'a>,
     pub lemmas: &'a dyn Lemmas,
     pub procedure: &'a Procedure,
     pub outline: Rc<Outline>,
 }
+
 impl Source<'_> {
     pub fn suits(&self, tier: Tier) -> bool {
-        tier == Tier::Basic
+        let has_items = |(var, it): (u32, &semaprax_vcgen::ir::Variable)| {
+            it.name.is_some()
+                && places(semaprax_vcgen::ir::VarId(var), &it.ty)
+                    .iter()
+                    .any(|place| matches!(place.ty, Type::Sequence(_)))
+        };
+        tier != Tier::Sequences || (0..).zip(&self.procedure.variables).any(has_items)
     }
-    pub fn at_loop(&self, _: &Loop, _: &[State], _: Tier, _: &Plan) -> CutPoint {
-        CutPoint::default()
+
+    /// `plan` has what is known of the procedure's loops so far.
+    pub fn at_loop(&self, the_loop: &Loop, states: &[State], tier: Tier, plan: &Plan) -> CutPoint {
+        let head = Head::new(self, the_loop, states, tier);
+        let table = head.table();
+        let mut guesses = head.unchanged.clone();
+        guesses.extend(head.mined());
+        if tier != Tier::Basic && self.suits(Tier::Sequences) {
+            guesses.extend([head.quantified(plan), head.item_facts()].concat());
+        }
+        if tier == Tier::Nonlinear || tier == Tier::Sequences && head.has_cells() {
+            guesses.extend(table.polynomials());
+        }
+        CutPoint::new(self.borne_out(guesses, states), table)
     }
-    pub fn at_return(&self, _: &[State], _: Tier, _: &Plan) -> CutPoint {
-        CutPoint::default()
-    }
-    pub fn measures_of_loop(&self, _: &Loop, _: &[Expr], _: &[State]) -> Measures {
-        Measures
+
+    /// Those that no state contradicts.
+    fn borne_out(&self, guesses: Vec<Expr>, states: &[State]) -> Vec<Expr> {
+        let mut evaluator = Evaluator::new(self.ir);
+        let guesses = distinct(guesses)
+            .into_iter()
+            .filter(|it| !matches!(it, Expr::Bool(_)));
+        guesses
+            .filter(|guess| evaluator.never_false(states, guess))
+            .take(MOST_CANDIDATES)
+            .collect()
     }
 }
-pub struct Measures;
-impl Measures {
-    pub fn of_cycle(_: &[Source<'_>]) -> Self {
-        Self
-    }
-    pub fn probes(&self, _: usize) -> Vec<Expr> {
-        Vec::new()
-    }
-    pub fn measure(&self, _: usize) -> Vec<Expr> {
-        Vec::new()
-    }
-    pub fn add(&mut self, _: Row, _: Row) -> bool {
-        false
-    }
-    pub fn tried(&self, _: usize) -> Vec<Vec<Expr>> {
-        Vec::new()
-    }
-    pub fn is_written_refuted(&self) -> bool {
-        false
+
+/// The comparisons and flags that a condition is made of.
+fn atoms(condition: &Expr) -> Vec<Expr> {
+    match condition.as_op() {
+        Some((Op::And | Op::Or | Op::Not | Op::Implies | Op::Ite, parts)) => {
+            parts.iter().flat_map(atoms).collect()
+        }
+        _ if matches!(condition, Expr::Bool(_)) => Vec::new(),
+        _ => vec![condition.clone()],
     }
 }

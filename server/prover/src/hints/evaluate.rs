@@ -8,7 +8,8 @@ use semaprax_vcgen::ir::{Expr, Ir, Label, Op, Stmt, Type};
 
 /// The items of a longer sequence are not kept.
 const LONGEST: usize = 300;
-const FUEL: u32 = 20_000;
+const FUEL: u32 = 4_000;
+const WORK_OF_A_FACT: u32 = 60_000;
 const DEEPEST: u32 = 40;
 
 /// A value, laid out as the IR has it.
@@ -96,6 +97,23 @@ impl<'a> Evaluator<'a> {
     pub fn number(&mut self, state: &State, expr: &Expr) -> Option<i128> {
         self.fuel = FUEL;
         self.int([&state.values, &state.entry], expr)
+    }
+
+    /// States of one run are alike, so a stride finds one against it sooner.
+    pub fn never_false(&mut self, states: &[State], fact: &Expr) -> bool {
+        const STRIDE: usize = 17;
+        // A fact that is dear to evaluate is tried on fewer states.
+        let mut work = 0;
+        for state in (0..STRIDE).flat_map(|first| states.iter().skip(first).step_by(STRIDE)) {
+            if self.number(state, fact) == Some(0) {
+                return false;
+            }
+            work += FUEL - self.fuel;
+            if work > WORK_OF_A_FACT {
+                break;
+            }
+        }
+        true
     }
 
     /// With the index of this name at this value.

@@ -2,12 +2,14 @@
 
 mod evaluate;
 mod listing;
+mod simplify;
 mod spell;
 
 use semaprax_vcgen::ir::{Expr, Op, Type, VarId};
 
 pub use self::evaluate::{Concrete, Evaluator, State};
 pub use self::listing::listing;
+pub use self::simplify::{choices, increment, simplify, split_constant, substitute};
 pub use self::spell::Speller;
 
 /// Nested records can double at each level.

@@ -219,6 +219,30 @@ impl<'a> Speller<'a> {
         (LOOSEST, format!("{head}: {body}"))
     }
 
+    pub fn is_number(&self, expr: &Expr) -> bool {
+        match expr.as_op() {
+            Some((Op::Ite, [_, side, _])) => self.is_number(side),
+            Some((
+                Op::Add
+                | Op::Sub
+                | Op::Mul
+                | Op::Div
+                | Op::Rem
+                | Op::Len
+                | Op::Capacity
+                | Op::Sum(_),
+                _,
+            )) => true,
+            _ => {
+                matches!(expr, Expr::Int(_))
+                    || matches!(
+                        self.type_of(expr),
+                        Some(Type::Int(_) | Type::Char | Type::Count(_))
+                    )
+            }
+        }
+    }
+
     /// `None` for what is computed.
     pub fn type_of(&self, expr: &Expr) -> Option<Type> {
         match (expr, expr.as_op()) {

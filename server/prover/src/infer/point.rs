@@ -31,6 +31,13 @@ impl CutPoint {
         }
     }
 
+    pub fn new(guesses: Vec<Expr>, table: Table) -> Self {
+        Self {
+            table: Some(table),
+            ..Self::of(guesses)
+        }
+    }
+
     pub fn probes(&self) -> Vec<Expr> {
         self.table.as_ref().map_or(Vec::new(), Table::probes)
     }

@@ -1,0 +1,565 @@
+//! The head of one loop: what changes there, what it is compared with, and what counts.
+
+use semaprax_vcgen::ir::{Expr, Loop, Op, Type, VarId};
+
+use super::outline::Pass;
+use super::polynomial::Samples;
+use super::table::{Column, Role};
+use super::{Source, Table, Tier, atoms};
+use crate::hints::{
+    Evaluator, Place, Speller, State, choices, contains, distinct, increment, is_nonlinear, parts,
+    places,
+};
+
+const MOST_CHANGING: usize = 48;
+const MOST_FIXED: usize = 9;
+const MOST_GUARDS: usize = 10;
+const MOST_PRODUCTS: usize = 10;
+/// A variable that is only ever given so few constants is the state of a machine.
+const MOST_MODES: usize = 6;
+
+pub struct Head<'a> {
+    pub source: &'a Source<'a>,
+    pub the_loop: &'a Loop,
+    pub pass: &'a Pass,
+    pub states: &'a [State],
+    pub tier: Tier,
+    /// Numbers, flags and sequences.
+    pub changing: Vec<Place>,
+    /// The most relevant first.
+    pub fixed: Vec<Place>,
+    /// That the parts of a record or a vector which the loop does not write stay as they were.
+    pub unchanged: Vec<Expr>,
+    /// The conditions of the whole procedure that can be said here.
+    pub conditions: Vec<Expr>,
+}
+
+/// A number that each pass moves by the same step, or leaves.
+#[derive(Clone)]
+pub struct Counter {
+    pub place: Expr,
+    pub step: i128,
+    pub start: Expr,
+}
+
+impl<'a> Head<'a> {
+    pub fn new(
+        source: &'a Source<'a>,
+        the_loop: &'a Loop,
+        states: &'a [State],
+        tier: Tier,
+    ) -> Self {
+        let (procedure, outline) = (source.procedure, &*source.outline);
+        let pass = &outline.loops[&the_loop.ordinal];
+        let mut this = Self {
+            source,
+            the_loop,
+            pass,
+            states,
+            tier,
+            changing: Vec::new(),
+            fixed: Vec::new(),
+            unchanged: Vec::new(),
+            conditions: Vec::new(),
+        };
+        let mut evaluator = Evaluator::new(source.ir);
+        let assigned = the_loop
+            .assigns
+            .iter()
+            .filter(|&&var| var != the_loop.index && this.is_in_scope(var));
+        for place in assigned
+            .flat_map(|&var| places(var, &procedure.variable(var).ty))
+            .collect::<Vec<_>>()
+        {
+            let is_kept = place.expr.equals(place.expr.at_entry());
+            let is_part = !matches!(place.expr, Expr::Var(_));
+            let next = pass.after(&place.expr);
+            let is_seen_kept = is_part && evaluator.never_false(states, &is_kept);
+            this.unchanged
+                .extend((is_seen_kept || next == place.expr).then_some(is_kept));
+            let is_fixed = next == place.expr
+                || is_seen_kept
+                    && states.len() > 20
+                    && (matches!(place.expr, Expr::Op(Op::Len | Op::Capacity, _))
+                        || !this.can_say(&next));
+            if is_fixed {
+                &mut this.fixed
+            } else {
+                &mut this.changing
+            }
+            .push(place);
+        }
+        let own = pass
+            .reading
+            .conditions
+            .iter()
+            .chain(&pass.reading.checks)
+            .chain([&pass.guard]);
+        let results = outline
+            .whole
+            .assignments
+            .iter()
+            .filter(|it| it.0 == procedure.result)
+            .map(|it| &it.1);
+        let goals: Vec<_> = results
+            .take(6)
+            .flat_map(|value| {
+                outline
+                    .ensures
+                    .iter()
+                    .map(|it| crate::hints::substitute(it, &Expr::Var(procedure.result), value))
+            })
+            .collect();
+        let all = goals
+            .iter()
+            .chain(&outline.whole.conditions)
+            .chain(&outline.whole.checks)
+            .chain(own);
+        let is_relevant = |it: &&Expr| {
+            it.any(&mut |part| matches!(part, Expr::Var(var) if the_loop.assigns.contains(var) || !this.is_in_scope(*var)))
+        };
+        let is_near = outline.whole.conditions.len() <= 4 * MOST_GUARDS;
+        this.conditions = distinct(
+            all.filter(|it| is_near || is_relevant(it))
+                .filter_map(|it| this.localise(it)),
+        );
+        this.changing.truncate(MOST_CHANGING);
+        this.add_fixed();
+        if tier != Tier::Basic {
+            this.add_cells();
+        }
+        this
+    }
+
+    fn add_fixed(&mut self) {
+        let (pass, the_loop, procedure) = (self.pass, self.the_loop, self.source.procedure);
+        let steps = the_loop.assigns.iter().map(|var| &pass.next[var]);
+        let args = pass.reading.calls.iter().flat_map(|it| &it.1);
+        let inner = self
+            .source
+            .outline
+            .loops
+            .iter()
+            .filter(|it| *it.0 > the_loop.ordinal)
+            .take(4)
+            .map(|it| &it.1.guard);
+        let is_about_change = |it: &&Expr| self.changes(it);
+        let mentions: Vec<_> = [&pass.guard]
+            .into_iter()
+            .chain(&pass.reading.checks)
+            .chain(&pass.reading.conditions)
+            .chain(steps)
+            .chain(self.conditions.iter().filter(is_about_change))
+            .chain(args)
+            .chain(inner)
+            .collect();
+        let named = mentions
+            .iter()
+            .flat_map(|it| parts(it, |part| matches!(part, Expr::Var(_))))
+            .filter_map(|it| {
+                if let Expr::Var(var) = it {
+                    Some(var)
+                } else {
+                    None
+                }
+            });
+        let others = the_loop
+            .scope
+            .iter()
+            .rev()
+            .copied()
+            .filter(|&var| {
+                procedure
+                    .loops()
+                    .iter()
+                    .all(|it| it.index != var || it.is_bounded)
+            })
+            .take(2 * MOST_FIXED);
+        let vars = distinct(
+            named
+                .chain(others)
+                .filter(|&var| self.is_in_scope(var) && !the_loop.assigns.contains(&var)),
+        );
+        let mut all: Vec<_> = vars
+            .into_iter()
+            .flat_map(|var| places(var, &procedure.variable(var).ty))
+            .chain(std::mem::take(&mut self.fixed))
+            .collect();
+        all.sort_by_key(|place| {
+            mentions
+                .iter()
+                .position(|it| contains(it, &place.expr))
+                .unwrap_or(usize::MAX)
+        });
+        let (sequences, numbers): (Vec<_>, Vec<_>) = all
+            .into_iter()
+            .partition(|it| matches!(it.ty, Type::Sequence(_)));
+        self.fixed = numbers
+            .into_iter()
+            .take(MOST_FIXED)
+            .chain(sequences.into_iter().take(MOST_FIXED))
+            .collect();
+    }
+
+    /// An item at a constant index is as good as a variable.
+    fn add_cells(&mut self) {
+        let reading = &self.source.outline.whole;
+        let code = reading
+            .assignments
+            .iter()
+            .map(|it| &it.1)
+            .chain(&reading.conditions);
+        let cells = code.flat_map(|it| {
+            parts(it, |part| {
+                matches!(
+                    part.as_op(),
+                    Some((Op::Item | Op::Store, [Expr::Var(_), Expr::Int(_), ..]))
+                )
+            })
+        });
+        let cells = distinct(cells.filter_map(|it| {
+            it.as_op()
+                .map(|(_, operands)| operands[0].item(&operands[1]))
+        }));
+        for expr in cells
+            .into_iter()
+            .filter(|it| self.can_say(it))
+            .take(4)
+            .collect::<Vec<_>>()
+        {
+            let Some(ty @ Type::Int(_)) =
+                Speller::new(self.source.ir, self.source.procedure).type_of(&expr)
+            else {
+                continue;
+            };
+            if self.changes(&expr) {
+                &mut self.changing
+            } else {
+                &mut self.fixed
+            }
+            .push(Place { expr, ty });
+        }
+    }
+
+    pub fn has_cells(&self) -> bool {
+        self.changing
+            .iter()
+            .any(|it| matches!(it.expr, Expr::Op(Op::Item, _)))
+    }
+
+    pub fn is_in_scope(&self, var: VarId) -> bool {
+        self.the_loop.scope.binary_search(&var).is_ok()
+    }
+
+    pub fn can_say(&self, expr: &Expr) -> bool {
+        !expr.any(&mut |part| matches!(part, Expr::Var(var) if !self.is_in_scope(*var)))
+    }
+
+    pub fn localise(&self, expr: &Expr) -> Option<Expr> {
+        self.source
+            .outline
+            .localise(expr, &|var| self.is_in_scope(var))
+    }
+
+    /// Whether it names what the loop assigns.
+    pub fn changes(&self, expr: &Expr) -> bool {
+        expr.any(&mut |part| matches!(part, Expr::Var(var) if self.the_loop.assigns.contains(var)))
+    }
+
+    pub fn passes(&self) -> Expr {
+        Expr::Var(self.the_loop.index)
+    }
+
+    /// As the code says it, where that is a constant.
+    pub fn on_entry(&self, place: &Expr) -> Expr {
+        match place {
+            Expr::Var(var)
+                if let Some(value @ (Expr::Int(_) | Expr::Bool(_))) = self.pass.entry.get(var) =>
+            {
+                value.clone()
+            }
+            _ => place.at_entry(),
+        }
+    }
+
+    /// The count of passes is one only in a loop over a sequence.
+    pub fn counters(&self) -> Vec<Counter> {
+        let numbers = self
+            .changing
+            .iter()
+            .filter(|it| it.ty.range().is_some())
+            .map(|it| it.expr.clone());
+        let each = numbers
+            .chain(self.the_loop.is_bounded.then(|| self.passes()))
+            .filter_map(|place| {
+                let steps = choices(&increment(&self.pass.after(&place), &place)?)
+                    .into_iter()
+                    .map(|it| it.1)
+                    .filter(|it| *it != 0.into());
+                match distinct(steps)[..] {
+                    [Expr::Int(step)] => Some(Counter {
+                        start: self.on_entry(&place),
+                        place,
+                        step,
+                    }),
+                    _ => None,
+                }
+            });
+        let mut counters: Vec<_> = each.collect();
+        counters.sort_by_key(|it| !contains(&self.pass.guard, &it.place));
+        counters
+    }
+
+    pub fn flags(&self) -> Vec<Expr> {
+        self.changing
+            .iter()
+            .filter(|it| matches!(it.ty, Type::Bool))
+            .map(|it| it.expr.clone())
+            .collect()
+    }
+
+    pub fn table(&self) -> Table {
+        let mut table = Table::default();
+        (table.constants, table.is_rich) = (
+            self.source.outline.constants.clone(),
+            self.tier == Tier::Cases,
+        );
+        let mut evaluator = Evaluator::new(self.source.ir);
+        let mut changing = Vec::new();
+        for place in &self.changing {
+            let entry = Column::new(self.on_entry(&place.expr), &place.ty, Role::Entry);
+            changing.extend(entry.as_ref().and(Column::new(
+                place.expr.clone(),
+                &place.ty,
+                Role::Changing(Some(table.columns.len())),
+            )));
+            table.columns.extend(entry);
+        }
+        table.columns.extend(
+            self.fixed
+                .iter()
+                .filter_map(|it| Column::new(it.expr.clone(), &it.ty, Role::Fixed)),
+        );
+        let counters = self.counters();
+        changing.sort_by_key(|column| {
+            counters
+                .iter()
+                .position(|it| it.place == column.expr)
+                .unwrap_or(usize::MAX)
+        });
+        let at = if self.the_loop.is_bounded {
+            0
+        } else {
+            changing.len()
+        };
+        changing.splice(
+            at..at,
+            Column::new(
+                self.passes(),
+                &self.source.procedure.variable(self.the_loop.index).ty,
+                Role::Passes,
+            )
+            .map(|it| match self.the_loop.is_bounded {
+                true => it,
+                false => Column {
+                    range: (0, i128::MAX),
+                    ..it
+                },
+            }),
+        );
+        table.columns.extend(changing);
+        if self.the_loop.is_bounded {
+            // Compared with the others as any counter is.
+            table
+                .columns
+                .extend(Column::new(self.passes(), &Type::UNBOUNDED, Role::Derived));
+        }
+        if self.tier == Tier::Nonlinear {
+            table.columns.extend(
+                self.products()
+                    .into_iter()
+                    .filter_map(|it| Column::new(it, &Type::UNBOUNDED, Role::Derived)),
+            );
+        }
+        let steps: Vec<_> = self
+            .changing
+            .iter()
+            .map(|it| it.expr.equals(self.pass.after(&it.expr)))
+            .collect();
+        for together in self.conditions.iter().flat_map(atoms).chain(steps) {
+            let named: Vec<_> = (0..table.columns.len())
+                .filter(|&it| contains(&together, &table.columns[it].expr))
+                .collect();
+            table.related.extend(
+                named
+                    .iter()
+                    .flat_map(|&a| named.iter().filter(move |&&b| a < b).map(move |&b| (a, b))),
+            );
+        }
+        let clocks = (0..table.columns.len()).filter(|&it| {
+            contains(&self.pass.guard, &table.columns[it].expr)
+                || self
+                    .flags()
+                    .iter()
+                    .any(|flag| contains(&self.pass.after(flag), &table.columns[it].expr))
+        });
+        for clock in clocks.collect::<Vec<_>>() {
+            table
+                .related
+                .extend((0..table.columns.len()).map(|other| (clock.min(other), clock.max(other))));
+        }
+        table.guards = self.guards();
+        table.observe(&mut evaluator, self.states);
+        table
+    }
+
+    fn products(&self) -> Vec<Expr> {
+        let written = self
+            .conditions
+            .iter()
+            .chain(self.the_loop.assigns.iter().map(|var| &self.pass.next[var]));
+        let written = written.flat_map(|it| {
+            parts(it, |part| {
+                matches!(part, Expr::Op(Op::Mul, _)) && is_nonlinear(part) && self.can_say(part)
+            })
+        });
+        let numbers = self
+            .fixed
+            .iter()
+            .take(3)
+            .chain(&self.changing)
+            .filter(|it| matches!(it.ty, Type::Int(_)));
+        let grown = numbers.map(|it| self.passes() * &it.expr);
+        distinct(
+            written
+                .take(MOST_PRODUCTS / 2)
+                .chain([self.passes() * self.passes()])
+                .chain(grown),
+        )
+        .into_iter()
+        .take(MOST_PRODUCTS)
+        .collect()
+    }
+
+    /// The payload of a variant means something only in its case, so those are always told apart.
+    fn guards(&self) -> Vec<Expr> {
+        let tags = self.changing.iter().filter(|it| {
+            matches!(
+                (&it.ty, &it.expr),
+                (Type::Count(_), Expr::Op(Op::Field(0), _))
+            )
+        });
+        let mut guards: Vec<_> = tags
+            .flat_map(|it| {
+                (1..=it.ty.range().and_then(|it| it.high()).unwrap_or(0).min(3))
+                    .map(|case| it.expr.equals(case))
+            })
+            .collect();
+        if self.tier == Tier::Cases {
+            guards.extend(self.flags());
+            guards.push(self.passes().equals(0));
+            for place in self
+                .changing
+                .iter()
+                .filter(|it| matches!(it.ty, Type::Int(_)))
+            {
+                let values = distinct(
+                    choices(&self.pass.after(&place.expr))
+                        .into_iter()
+                        .map(|it| it.1)
+                        .filter(|it| *it != place.expr),
+                );
+                if values.len() <= MOST_MODES && values.iter().all(|it| matches!(it, Expr::Int(_)))
+                {
+                    guards.extend(values.into_iter().map(|value| place.expr.equals(value)));
+                }
+            }
+            let own = self
+                .pass
+                .reading
+                .conditions
+                .iter()
+                .chain([&self.pass.guard])
+                .chain(&self.conditions)
+                .flat_map(atoms);
+            let is_plain = |it: &Expr| {
+                self.can_say(it)
+                    && !it.any(&mut |part| {
+                        matches!(part, Expr::Op(Op::Item | Op::Call(_) | Op::Forall(_), _))
+                    })
+            };
+            guards.extend(own.filter(is_plain));
+        }
+        let guards = distinct(guards);
+        let is_first = |(at, guard): &(usize, &Expr)| !guards[..*at].contains(&!(*guard).clone());
+        guards
+            .iter()
+            .enumerate()
+            .filter(is_first)
+            .map(|it| it.1.clone())
+            .take(MOST_GUARDS)
+            .collect()
+    }
+}
+
+impl Table {
+    /// Among all the columns at a low degree, and of each that changes against what counts at a high one.
+    pub fn polynomials(&self) -> Vec<Expr> {
+        let is_used = |&at: &usize| {
+            let column = &self.columns[at];
+            !column.is_bool
+                && column.role != Role::Derived
+                && self.rows().iter().filter(|row| row[at].is_some()).count() * 2
+                    > self.rows().len()
+        };
+        let mut used: Vec<_> = (0..self.columns.len()).filter(is_used).collect();
+        used.sort_by_key(|&at| match self.columns[at].role {
+            Role::Fixed => 0,
+            Role::Entry => 1,
+            _ => 2,
+        });
+        let rows = distinct(
+            self.rows()
+                .iter()
+                .filter_map(|row| used.iter().map(|&at| row[at]).collect::<Option<Vec<_>>>()),
+        );
+        let exprs: Vec<_> = used
+            .iter()
+            .map(|&at| self.columns[at].expr.clone())
+            .collect();
+        let (samples, column) = (
+            Samples {
+                columns: &exprs,
+                rows: &rows,
+            },
+            |at: usize| &self.columns[used[at]],
+        );
+        let free = samples.independent(&(0..used.len()).collect::<Vec<_>>());
+        let (changing, fixed): (Vec<_>, Vec<_>) =
+            free.iter().partition(|&&at| column(at).is_changing());
+        let named: Vec<_> = changing
+            .iter()
+            .copied()
+            .filter(|&at| column(at).role != Role::Passes || at == changing[0])
+            .collect();
+        let mut found = Vec::new();
+        for kept in distinct([fixed.len().min(5), fixed.len().min(2)]) {
+            found.extend(samples.equations(
+                &[&fixed[..kept], &named[..named.len().min(8)]].concat(),
+                &|at| column(at).is_changing(),
+            ));
+        }
+        for &target in changing.iter().skip(1) {
+            let fit = |kept: usize| {
+                samples.fit(
+                    target,
+                    &[&fixed[..kept.min(fixed.len())], &changing[..1]].concat(),
+                    &fixed[kept.min(fixed.len())..],
+                    7 - 2 * kept.min(2),
+                )
+            };
+            found.extend((0..3).find_map(fit));
+        }
+        found
+    }
+}

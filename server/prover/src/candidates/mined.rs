@@ -1,0 +1,307 @@
+//! Guesses from the code's own words: its conditions and its clauses, as they are and weakened.
+
+use semaprax_vcgen::ir::{Expr, Op, Type};
+
+use super::head::Head;
+use super::{Tier, atoms};
+use crate::hints::{Evaluator, conjuncts, contains, distinct, offset, parts, simplify, substitute};
+
+const MOST_CONDITIONS: usize = 40;
+const MOST_PAIRED: usize = 24;
+
+impl Head<'_> {
+    pub fn mined(&self) -> Vec<Expr> {
+        let mut evaluator = Evaluator::new(self.source.ir);
+        let is_usable = |it: &Expr| {
+            self.changes(it)
+                && (self.tier != Tier::Basic
+                    || it.is_plain() && !it.any(&mut |part| matches!(part, Expr::Op(Op::Item, _))))
+        };
+        let stated: Vec<_> = self
+            .conditions
+            .iter()
+            .filter(|it| self.changes(it))
+            .take(MOST_CONDITIONS)
+            .collect();
+        let wholes = stated
+            .iter()
+            .flat_map(|&it| [conjuncts(it), conjuncts(&simplify(&!it.clone()))].concat());
+        let recomputed: Vec<_> = self
+            .flags()
+            .iter()
+            .map(|flag| self.recomputed(flag))
+            .collect();
+        let basics = distinct(
+            stated
+                .iter()
+                .copied()
+                .chain(recomputed.iter().flatten())
+                .flat_map(atoms)
+                .filter(is_usable),
+        );
+        let facts = distinct(
+            wholes
+                .chain(basics.iter().flat_map(variants))
+                .filter(is_usable),
+        );
+        let facts: Vec<_> = facts
+            .iter()
+            .flat_map(|it| [it.clone()].into_iter().chain(self.so_far(it)))
+            .collect();
+        let (mut guesses, open): (Vec<_>, Vec<_>) = distinct(facts)
+            .into_iter()
+            .partition(|it| evaluator.never_false(self.states, it));
+        let weakened: Vec<_> = open
+            .iter()
+            .chain(guesses.iter().filter(|_| self.tier == Tier::Cases))
+            .cloned()
+            .collect();
+        let guard = Some(self.pass.guard.clone()).filter(|it| self.can_say(it) && it.is_plain());
+        let flags = self
+            .flags()
+            .into_iter()
+            .take(4)
+            .flat_map(|flag| [!flag.clone(), flag]);
+        for excuse in [self.passes().equals(0)]
+            .into_iter()
+            .chain(flags)
+            .chain(guard.filter(|_| self.tier != Tier::Basic))
+        {
+            let is_tried = |fact: &&Expr| {
+                self.states.is_empty()
+                    || self
+                        .states
+                        .iter()
+                        .any(|state| evaluator.number(state, &excuse) == Some(0))
+                        && **fact != !excuse.clone()
+            };
+            guesses.extend(
+                weakened
+                    .iter()
+                    .filter(is_tried)
+                    .take(4 * MOST_CONDITIONS)
+                    .map(|fact| (!excuse.clone()).implies(fact.clone())),
+            );
+        }
+        for (flag, values) in self.flags().iter().zip(&recomputed) {
+            guesses.extend(
+                values
+                    .iter()
+                    .filter(|it| is_usable(it))
+                    .map(|value| flag.equals(value)),
+            );
+        }
+        if self.tier == Tier::Cases {
+            let open: Vec<_> = open
+                .iter()
+                .filter(|it| !it.is_larger_than(12))
+                .take(MOST_PAIRED)
+                .collect();
+            let pairs = open
+                .iter()
+                .enumerate()
+                .flat_map(|(at, &a)| open[..at].iter().map(move |&b| (a, b)));
+            guesses.extend(
+                pairs
+                    .filter(|(a, b)| atoms_differ(a, b))
+                    .map(|(a, b)| a.clone() | b),
+            );
+        }
+        if self.tier != Tier::Basic {
+            guesses.extend(self.definitions());
+        }
+        guesses.extend(self.output());
+        guesses
+    }
+
+    /// The values that a flag is given, over the variables as they are then.
+    fn recomputed(&self, flag: &Expr) -> Vec<Expr> {
+        let given = self
+            .source
+            .outline
+            .whole
+            .assignments
+            .iter()
+            .filter(|it| Expr::Var(it.0) == *flag);
+        distinct(
+            given
+                .filter_map(|it| self.localise(&it.1))
+                .filter(|it| !contains(it, flag) && !matches!(it, Expr::Bool(_))),
+        )
+    }
+
+    /// The fact with the counter in the place of its limit.
+    fn so_far(&self, fact: &Expr) -> Vec<Expr> {
+        let limits = atoms(&self.pass.guard)
+            .into_iter()
+            .filter_map(|atom| match atom.as_op()? {
+                (Op::Lt | Op::Eq, [counter, limit])
+                    if self.changes(counter) && !self.changes(limit) =>
+                {
+                    Some((limit.clone(), counter.clone()))
+                }
+                (Op::Le, [counter, limit]) if self.changes(counter) && !self.changes(limit) => {
+                    Some((limit.clone(), offset(counter, -1)))
+                }
+                _ => None,
+            });
+        let limits = limits.flat_map(|(limit, counter)| {
+            let defined = if let Expr::Var(var) = &limit {
+                self.source.outline.definitions.get(var).cloned()
+            } else {
+                None
+            };
+            [limit]
+                .into_iter()
+                .chain(defined)
+                .map(move |limit| (limit, counter.clone()))
+        });
+        let is_usable = |(limit, counter): &(Expr, Expr)| {
+            !matches!(limit, Expr::Int(-1..=1))
+                && contains(fact, limit)
+                && !contains(fact, counter)
+                && self.can_say(counter)
+        };
+        limits
+            .filter(is_usable)
+            .map(|(limit, counter)| substitute(fact, &limit, &counter))
+            .collect()
+    }
+
+    /// That a variable is a recursive function of others, or that the function's value is kept.
+    fn definitions(&self) -> Vec<Expr> {
+        let is_recursive = |part: &Expr| matches!(part, Expr::Op(Op::Call(callee), _) if self.source.ir.procedure(callee).is_some_and(|it| it.traits.cycle.is_some()));
+        let calls = self
+            .source
+            .outline
+            .ensures
+            .iter()
+            .chain(&self.source.outline.whole.conditions)
+            .flat_map(|it| parts(it, is_recursive));
+        let numbers: Vec<_> = self
+            .changing
+            .iter()
+            .filter(|it| matches!(it.ty, Type::Int(_)))
+            .map(|it| &it.expr)
+            .take(5)
+            .collect();
+        let mut guesses = Vec::new();
+        for call in distinct(calls.filter_map(|it| self.localise(&it)))
+            .into_iter()
+            .take(2)
+        {
+            let Some((Op::Call(callee), args)) = call.as_op() else {
+                continue;
+            };
+            let values: Vec<_> = numbers
+                .iter()
+                .copied()
+                .cloned()
+                .chain([self.passes()])
+                .flat_map(|it| [0, -1, 1].map(|step| offset(&it, step)))
+                .collect();
+            let with = |args: &[Expr], at: usize, value: &Expr| {
+                [&args[..at], std::slice::from_ref(value), &args[at + 1..]].concat()
+            };
+            let is_number = |at: &usize| {
+                self.source
+                    .ir
+                    .procedure(callee)
+                    .is_some_and(|it| matches!(it.variables[*at].ty, Type::Int(_)))
+            };
+            let positions: Vec<_> = (0..args.len()).filter(is_number).take(3).collect();
+            let mut lists: Vec<_> = positions
+                .iter()
+                .flat_map(|&at| values.iter().map(move |value| with(args, at, value)))
+                .collect();
+            if let [first, second, ..] = positions[..] {
+                lists.extend(numbers.iter().flat_map(|a| {
+                    numbers
+                        .iter()
+                        .map(|b| with(&with(args, first, a), second, b))
+                }));
+            }
+            let mut evaluator = Evaluator::new(self.source.ir);
+            for list in lists {
+                let (returns, value) = (
+                    Op::Returns(callee.clone()).of(list.clone()),
+                    Op::Call(callee.clone()).of(list),
+                );
+                let kept = numbers.iter().flat_map(|&it| {
+                    [
+                        value.equals(it),
+                        (it.clone() * &value).equals(&call),
+                        (it.clone() + &value).equals(&call),
+                    ]
+                });
+                let facts = kept
+                    .chain([value.equals(&call)])
+                    .map(|fact| returns.clone() & fact);
+                guesses.extend(facts.filter(|it| {
+                    self.states
+                        .iter()
+                        .filter(|state| state.passes > 1)
+                        .take(20)
+                        .any(|state| evaluator.number(state, it) == Some(1))
+                }));
+            }
+        }
+        guesses
+    }
+
+    /// No run shows how much was written to the world, so its rates are guessed blind.
+    fn output(&self) -> Vec<Expr> {
+        let Some(world) = self
+            .source
+            .procedure
+            .world
+            .filter(|it| self.the_loop.assigns.contains(it))
+        else {
+            return Vec::new();
+        };
+        let counts = self
+            .changing
+            .iter()
+            .filter(|it| contains(&it.expr, &Expr::Var(world)) && it.ty.range().is_some());
+        let rates = [0, 1, 2, 4, 8, 16, 64, 256, 4096];
+        counts
+            .flat_map(|it| {
+                rates
+                    .map(|rate| {
+                        it.expr
+                            .le(it.expr.at_entry() + Expr::Int(rate) * self.passes())
+                    })
+                    .into_iter()
+                    .chain([it.expr.ge(it.expr.at_entry())])
+            })
+            .collect()
+    }
+}
+
+/// The comparison, its opposite, and each with equality let in.
+pub fn variants(atom: &Expr) -> Vec<Expr> {
+    match atom.as_op() {
+        Some((Op::Lt, [a, b])) => vec![atom.clone(), a.le(b), b.le(a)],
+        Some((Op::Le, [a, b])) => vec![atom.clone(), a.le(offset(b, 1)), b.lt(a), b.le(a)],
+        Some((Op::Eq, [a, b]))
+            if [a, b].iter().any(|it| {
+                matches!(
+                    it,
+                    Expr::Int(_) | Expr::Op(Op::Add | Op::Sub | Op::Mul | Op::Len, _)
+                )
+            }) =>
+        {
+            vec![atom.clone(), !atom.clone(), a.le(b), b.le(a)]
+        }
+        _ => vec![atom.clone(), !atom.clone()],
+    }
+}
+
+fn atoms_differ(a: &Expr, b: &Expr) -> bool {
+    let names = |it: &Expr| {
+        let mut names = parts(it, |part| matches!(part, Expr::Var(_)));
+        names.sort_unstable();
+        names
+    };
+    names(a) != names(b)
+}

@@ -1,0 +1,481 @@
+//! Facts about ranges of items, from the code's own words: what one pass tests, adds or stores, said
+//! of all the passes so far; and what a clause says of a whole sequence, said of a part.
+
+use semaprax_vcgen::ir::{Expr, Op, Type};
+use semaprax_vcgen::{LoopRule, Plan};
+
+use super::head::{Counter, Head};
+use super::{Source, atoms};
+use crate::hints::{
+    Evaluator, choices, conjuncts, contains, distinct, has_op, increment, offset, parts, replace,
+    simplify, split_constant, substitute,
+};
+
+/// The indices that guesses bind. Hints and the models of built-ins bind smaller numbers.
+pub const K: Expr = Expr::Index(20);
+pub const J: Expr = Expr::Index(21);
+const MOST_COUNTERS: usize = 3;
+const MOST_BODIES: usize = 16;
+
+/// The first index, and the one that is not reached.
+pub type Range = (Expr, Expr);
+
+pub fn forall((low, high): &Range, body: Expr) -> Expr {
+    Op::Forall(20).of([low.clone(), high.clone(), body])
+}
+
+impl Counter {
+    /// The values that it had in the passes so far.
+    pub fn done(&self) -> Range {
+        if self.step > 0 {
+            (self.start.clone(), self.place.clone())
+        } else {
+            (offset(&self.place, 1), offset(&self.start, 1))
+        }
+    }
+
+    /// `body` is about one pass.
+    fn in_each_pass(&self, body: &Expr) -> Expr {
+        let is_met = if self.step.abs() == 1 {
+            true.into()
+        } else {
+            ((K - &self.start) % self.step.abs()).equals(0)
+        };
+        let range = if self.step > 1 {
+            (self.start.clone(), offset(&self.place, 1 - self.step))
+        } else {
+            self.done()
+        };
+        forall(&range, is_met.implies(substitute(body, &self.place, &K)))
+    }
+}
+
+impl Head<'_> {
+    pub fn quantified(&self, plan: &Plan) -> Vec<Expr> {
+        let (mut guesses, counters) = (Vec::new(), self.counters());
+        for counter in counters.iter().take(MOST_COUNTERS) {
+            guesses.extend(self.of_passes(counter));
+        }
+        let bodies = self.bodies(plan);
+        let mut evaluator = Evaluator::new(self.source.ir);
+        let excuses: Vec<_> = self
+            .flags()
+            .into_iter()
+            .take(2)
+            .flat_map(|flag| [flag.clone(), !flag])
+            .collect();
+        for (whole, body) in bodies.iter().take(MOST_BODIES) {
+            for range in self.ranges_within(whole) {
+                let fact = forall(&range, body.clone());
+                if !self.changes(&fact) || !self.is_ever_filled(&range) {
+                    continue;
+                }
+                if evaluator.never_false(self.states, &fact) {
+                    guesses.push(fact);
+                } else {
+                    guesses.extend(excuses.iter().map(|it| it.implies(fact.clone())));
+                }
+            }
+        }
+        let stronger: Vec<_> = guesses
+            .iter()
+            .filter(|it| evaluator.never_false(self.states, it))
+            .filter_map(transitive)
+            .collect();
+        [guesses, stronger].concat()
+    }
+
+    pub fn is_ever_filled(&self, (low, high): &Range) -> bool {
+        let mut evaluator = Evaluator::new(self.source.ir);
+        self.states.is_empty()
+            || self
+                .states
+                .iter()
+                .any(|state| evaluator.number(state, &low.lt(high)) == Some(1))
+    }
+
+    fn of_passes(&self, counter: &Counter) -> Vec<Expr> {
+        let (pass, mut guesses) = (self.pass, Vec::new());
+        let is_about_items = |it: &Expr| {
+            self.can_say(it)
+                && contains(it, &counter.place)
+                && has_op(it, |op| matches!(op, Op::Item | Op::Call(_) | Op::Rem))
+        };
+        let tested = pass
+            .continues
+            .iter()
+            .chain([&pass.guard])
+            .flat_map(conjuncts)
+            .filter(is_about_items);
+        guesses.extend(tested.map(|it| counter.in_each_pass(&it)));
+        let branches = pass.reading.conditions.iter().cloned().chain(
+            self.changing
+                .iter()
+                .flat_map(|it| choices(&pass.after(&it.expr)))
+                .map(|it| it.0),
+        );
+        let basics = distinct(
+            branches
+                .flat_map(|it| [atoms(&it), vec![it]].concat())
+                .filter(is_about_items),
+        );
+        guesses.extend(
+            basics
+                .iter()
+                .take(MOST_BODIES)
+                .flat_map(|it| [it.clone(), simplify(&!it.clone())])
+                .map(|it| counter.in_each_pass(&it)),
+        );
+        for place in self.changing.iter().filter(|it| it.expr != counter.place) {
+            let (own, start, next) = (
+                &place.expr,
+                self.on_entry(&place.expr),
+                pass.after(&place.expr),
+            );
+            if matches!(place.ty, Type::Sequence(_)) {
+                guesses.extend(self.stored(counter, own, &next));
+                continue;
+            }
+            if !is_about_items(&next) {
+                continue;
+            }
+            let stays = Some(substitute(&next.equals(own), own, &start))
+                .filter(|it| !self.changes_but(it, counter));
+            if let Some(all) = stays.map(|it| counter.in_each_pass(&it)) {
+                let is_kept = simplify(&own.equals(&start));
+                guesses.extend([is_kept.implies(all.clone()), all.implies(is_kept)]);
+            }
+            let step = increment(&next, own)
+                .filter(|it| counter.step.abs() == 1 && !self.changes_but(it, counter));
+            if let Some(step) = step {
+                let (low, high) = counter.done();
+                guesses.push(own.equals(
+                    start.clone()
+                        + Op::Sum(20).of([low, high, substitute(&step, &counter.place, &K)]),
+                ));
+            }
+            // The greatest so far is one of the items.
+            for (_, value) in choices(&next).into_iter().filter(|it| {
+                is_about_items(&it.1)
+                    && !self.changes_but(&it.1, counter)
+                    && !matches!(place.ty, Type::Bool)
+            }) {
+                let some = !counter.in_each_pass(&!value.equals(own));
+                guesses.extend([
+                    own.equals(&start) | some,
+                    counter.in_each_pass(&value.le(own)),
+                    counter.in_each_pass(&own.le(&value)),
+                ]);
+            }
+            // The index that was picked meets the test that picked it.
+            for (condition, _) in choices(&next)
+                .into_iter()
+                .filter(|it| it.1 == counter.place)
+            {
+                let picked = conjuncts(&condition)
+                    .into_iter()
+                    .filter(|it| is_about_items(it) && !self.changes_but(it, counter));
+                guesses.extend(
+                    picked.map(|it| own.equals(&start) | substitute(&it, &counter.place, own)),
+                );
+            }
+        }
+        guesses
+    }
+
+    fn changes_but(&self, expr: &Expr, counter: &Counter) -> bool {
+        let without = expr.rewrite(&mut |part| {
+            (*part == counter.place || matches!(part, Expr::Op(Op::AtEntry, _))).then_some(K)
+        });
+        let is_assigned =
+            |part: &Expr| self.changing.iter().any(|it| it.expr == *part) || *part == self.passes();
+        without.any(&mut |part| is_assigned(part))
+    }
+
+    /// Each item that was written is what its pass made of the items as they were.
+    fn stored(&self, counter: &Counter, sequence: &Expr, next: &Expr) -> Vec<Expr> {
+        let stores = parts(next, |part| matches!(part, Expr::Op(Op::Store, _)));
+        let mut guesses = Vec::new();
+        for index in distinct(
+            stores
+                .iter()
+                .filter_map(|it| Some(it.as_op()?.1[1].clone())),
+        ) {
+            let is_push = index == sequence.length();
+            let item = simplify(&next.item(&index));
+            let index = if is_push {
+                simplify(&(counter.place.clone() - &counter.start))
+            } else {
+                index
+            };
+            if !contains(&index, &counter.place) || !self.can_say(&item) {
+                continue;
+            }
+            let earlier = item.rewrite(&mut |part| match part.as_op() {
+                Some((Op::Item, [whole, at]))
+                    if whole == sequence
+                        && (*at == index || split_constant(at).1 * counter.step > 0) =>
+                {
+                    Some(whole.at_entry().item(at))
+                }
+                _ => None,
+            });
+            guesses.push(counter.in_each_pass(&sequence.item(&index).equals(earlier)));
+        }
+        guesses
+    }
+
+    /// What is said of ranges elsewhere: by the lemmas of callees, and by the tests of other loops.
+    fn bodies(&self, plan: &Plan) -> Vec<(Range, Expr)> {
+        let (source, result) = (self.source, Expr::Var(self.source.procedure.result));
+        let mut stated = source.callee_facts();
+        let is_sequence = |it: &&crate::hints::Place| matches!(it.ty, Type::Sequence(_));
+        let built: Vec<_> = self
+            .changing
+            .iter()
+            .filter(is_sequence)
+            .map(|it| &it.expr)
+            .collect();
+        let returned = source
+            .outline
+            .whole
+            .assignments
+            .iter()
+            .filter(|it| Expr::Var(it.0) == result && !it.1.is_larger_than(12))
+            .map(|it| &it.1);
+        let stand_ins = distinct(returned.chain(built.iter().copied()).cloned());
+        stated = stated
+            .into_iter()
+            .flat_map(|fact| {
+                if contains(&fact, &result) {
+                    stand_ins
+                        .iter()
+                        .map(|it| substitute(&fact, &result, it))
+                        .collect()
+                } else {
+                    vec![fact]
+                }
+            })
+            .collect();
+        // What held of a sequence may hold of the variable that it was moved into.
+        let moves: Vec<_> = built
+            .iter()
+            .filter_map(|&it| {
+                if let Expr::Var(var) = it {
+                    Some((
+                        self.pass
+                            .entry
+                            .get(var)
+                            .filter(|from| matches!(from, Expr::Var(_)))?,
+                        it,
+                    ))
+                } else {
+                    None
+                }
+            })
+            .collect();
+        stated.extend(
+            moves
+                .iter()
+                .flat_map(|(from, to)| {
+                    stated
+                        .iter()
+                        .filter(|it| contains(it, from))
+                        .map(|it| replace(it, from, to))
+                })
+                .collect::<Vec<_>>(),
+        );
+        for other in source
+            .procedure
+            .loops()
+            .into_iter()
+            .filter(|it| it.ordinal != self.the_loop.ordinal)
+            .take(MOST_BODIES)
+        {
+            if let Some(LoopRule::Invariant { holds, .. }) =
+                plan.loop_rule(&source.procedure.symbol, other.ordinal)
+            {
+                stated.extend(
+                    holds
+                        .iter()
+                        .filter(|it| !it.is_plain() && !has_op(it, |op| *op == Op::AtEntry))
+                        .cloned(),
+                );
+            }
+            let head = Head::new(source, other, &[], super::Tier::Basic);
+            for counter in head.counters().iter().take(1) {
+                stated.extend(
+                    head.pass
+                        .continues
+                        .iter()
+                        .flat_map(conjuncts)
+                        .filter(|it| contains(it, &counter.place))
+                        .map(|it| counter.in_each_pass(&it)),
+                );
+            }
+        }
+        let quantifiers = stated
+            .iter()
+            .flat_map(|it| parts(it, |part| matches!(part, Expr::Op(Op::Forall(_), _))));
+        let each = quantifiers.filter_map(|it| {
+            let Some((&Op::Forall(name), [low, high, body])) = it.as_op() else {
+                return None;
+            };
+            let body = self
+                .localise(&replace(body, &Expr::Index(name), &K))
+                .filter(|it| {
+                    has_op(it, |op| matches!(op, Op::Item | Op::Call(_))) && is_closed(it, &[20])
+                })?;
+            let read = parts(&body, |part| matches!(part, Expr::Op(Op::Item, _)))
+                .first()
+                .and_then(|it| Some(it.as_op()?.1[0].length()));
+            let bound = |it: &Expr| {
+                self.localise(it)
+                    .filter(|it| is_closed(it, &[]) && !has_op(it, |op| *op == Op::AtEntry))
+            };
+            Some((
+                (
+                    bound(low).unwrap_or(0.into()),
+                    bound(high)
+                        .filter(|it| !matches!(it, Expr::Int(0)))
+                        .or(read)?,
+                ),
+                body,
+            ))
+        });
+        distinct(each)
+    }
+
+    /// The whole, and its parts on each side of each number that the loop moves.
+    fn ranges_within(&self, (low, high): &Range) -> Vec<Range> {
+        let numbers = self
+            .changing
+            .iter()
+            .filter(|it| matches!(it.ty, Type::Int(_)))
+            .map(|it| it.expr.clone());
+        let counters = self
+            .counters()
+            .into_iter()
+            .map(|it| it.place)
+            .chain(numbers.filter(|it| {
+                self.conditions
+                    .iter()
+                    .any(|condition| contains(condition, it))
+            }));
+        let cuts = distinct(counters)
+            .into_iter()
+            .take(MOST_COUNTERS)
+            .flat_map(|it| [offset(&it, 1), it]);
+        let shift = if let &Expr::Int(shift) = low {
+            shift
+        } else {
+            0
+        };
+        let parts = cuts.flat_map(|cut| {
+            [
+                (low.clone(), cut.clone()),
+                (offset(&cut, shift), high.clone()),
+                (cut, high.clone()),
+            ]
+        });
+        distinct([(low.clone(), high.clone())].into_iter().chain(parts))
+    }
+}
+
+impl Source<'_> {
+    /// The quantified facts of the functions that it calls, and of those that their `requires` call, over its own arguments.
+    pub fn callee_facts(&self) -> Vec<Expr> {
+        let mut calls = distinct(self.outline.whole.calls.iter().cloned());
+        calls.reverse();
+        calls.truncate(MOST_BODIES);
+        let bind = |expr: &Expr, args: &[Expr]| {
+            simplify(&expr.rewrite(&mut |part| {
+                if let Expr::Var(var) = part {
+                    args.get(var.0 as usize).cloned()
+                } else {
+                    None
+                }
+            }))
+        };
+        for (callee, args) in calls.clone() {
+            let Some(callee) = self.ir.procedure(&callee).filter(|it| !it.traits.loop_free) else {
+                continue;
+            };
+            let inner = super::Outline::of(self.ir, &callee).whole.calls.into_iter();
+            let is_of_parameters = |it: &Expr| {
+                !it.any(
+                    &mut |part| matches!(part, Expr::Var(var) if var.0 as usize >= callee.params),
+                )
+            };
+            calls.extend(
+                inner
+                    .filter(|it| it.1.iter().all(is_of_parameters))
+                    .map(|(inner, own)| (inner, own.iter().map(|it| bind(it, &args)).collect())),
+            );
+        }
+        let each = calls.iter().flat_map(|(callee, args)| {
+            let (facts, params) = (
+                self.lemmas
+                    .of(callee)
+                    .map_or(&[][..], |it| &it.summary().facts),
+                args.len() as u32,
+            );
+            let quantifiers = facts
+                .iter()
+                .flat_map(|it| parts(it, |part| matches!(part, Expr::Op(Op::Forall(_), _))));
+            quantifiers
+                .filter(move |it| {
+                    !it.any(&mut |part| matches!(part, Expr::Var(var) if var.0 >= params))
+                })
+                .map(|it| bind(&it, args))
+        });
+        distinct(each)
+    }
+}
+
+/// Whether every index in it is bound, there or by `bound`.
+pub fn is_closed(expr: &Expr, bound: &[u8]) -> bool {
+    match expr {
+        Expr::Index(name) => bound.contains(name),
+        Expr::Op(Op::Forall(name) | Op::Sum(name) | Op::Sequence(name), operands) => {
+            operands.iter().enumerate().all(|(at, it)| {
+                if at == 2 {
+                    is_closed(it, &[bound, &[*name]].concat())
+                } else {
+                    is_closed(it, bound)
+                }
+            })
+        }
+        Expr::Op(_, operands) => operands.iter().all(|it| is_closed(it, bound)),
+        _ => true,
+    }
+}
+
+/// Where neighbours are in order, so are any two items. No solver finds that by itself.
+pub fn transitive(fact: &Expr) -> Option<Expr> {
+    let (op, operands) = fact.as_op()?;
+    let (Op::Forall(20), [low, high, body]) = (op, operands) else {
+        return (*op == Op::Implies)
+            .then(|| Some(operands[0].implies(transitive(&operands[1])?)))
+            .flatten();
+    };
+    let (order @ (Op::Le | Op::Lt), [a, b]) = body.as_op()? else {
+        return None;
+    };
+    let shift = |side: &Expr| match &parts(side, |part| matches!(part, Expr::Op(Op::Item, _)))[..] {
+        [read] => Some(split_constant(&read.as_op()?.1[1]))
+            .filter(|it| it.0 == K)
+            .map(|it| it.1),
+        _ => None,
+    };
+    let (x, y) = (shift(a)?, shift(b)?);
+    let at = |side: &Expr, shift: i128, index: &Expr| substitute(side, &K, &offset(index, -shift));
+    let (first, second) = if x < y { (K, J) } else { (J, K) };
+    let (low, high) = (offset(low, x.min(y)), offset(high, x.max(y)));
+    let later = Op::Forall(21).of([
+        offset(&K, 1),
+        high.clone(),
+        order.clone().of([at(a, x, &first), at(b, y, &second)]),
+    ]);
+    ((x - y).abs() == 1 && at(a, x, &K) == at(b, y, &K)).then(|| forall(&(low, high), later))
+}

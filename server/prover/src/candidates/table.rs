@@ -1,0 +1,614 @@
+//! Linear facts that all the known states share: equations, bounds, differences, rates and congruences.
+//! Each is the strongest of its shape, and is weakened in a few steps as states are added.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use semaprax_vcgen::ir::{Expr, Type};
+
+use super::algebra::{Span, gcd, residue, sides};
+use crate::budget::MOST_CANDIDATES;
+use crate::hints::{Evaluator, State};
+
+/// The columns, and then the guards.
+pub type Row = Vec<Option<i128>>;
+
+/// Beyond so many changing columns, each is compared only with those that it is related to.
+const ALL_PAIRS: usize = 7;
+/// A rate that is broken this often grows by this factor each time.
+const CLOSE_TRIES: usize = 2;
+const LEAP: i128 = 200;
+
+#[derive(Clone)]
+pub struct Column {
+    pub expr: Expr,
+    pub role: Role,
+    pub is_bool: bool,
+    /// What its type says already.
+    pub range: (i128, i128),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// The value that another column had on entry.
+    Entry,
+    Fixed,
+    /// With the column of its value on entry, if there is one.
+    Changing(Option<usize>),
+    /// Counts the passes.
+    Passes,
+    /// Only compared with, as a product is.
+    Derived,
+}
+
+#[derive(Default)]
+pub struct Table {
+    pub columns: Vec<Column>,
+    /// Facts are also sought for the states on each side of each of these.
+    pub guards: Vec<Expr>,
+    pub constants: Vec<i128>,
+    /// The pairs of columns that the code brings together.
+    pub related: FxHashSet<(usize, usize)>,
+    /// Sums and congruences too.
+    pub is_rich: bool,
+    rows: Vec<Row>,
+    known: FxHashSet<Row>,
+    /// The bounds that were given for each form so far.
+    given: FxHashMap<(Region, Form), Vec<i128>>,
+    /// With the number of rows that they were made from.
+    facts: FxHashMap<Region, (usize, Vec<Fact>)>,
+}
+
+/// A guard and its truth, or all states.
+type Region = Option<(usize, bool)>;
+/// A sum of multiples of columns.
+type Form = Vec<(usize, i128)>;
+
+#[derive(Clone, PartialEq)]
+enum Fact {
+    Unreached,
+    Equals(Form, i128),
+    AtMost(Form, i128),
+    /// A modulus, and a remainder.
+    Congruent(Form, i128, i128),
+}
+
+impl Column {
+    pub fn new(expr: Expr, ty: &Type, role: Role) -> Option<Self> {
+        let is_bool = matches!(ty, Type::Bool);
+        let range = match ty {
+            Type::Bool => (0, 1),
+            Type::Float => return None,
+            _ => ty.range().map(|it| {
+                (
+                    it.low().unwrap_or(i128::MIN),
+                    it.high().unwrap_or(i128::MAX),
+                )
+            })?,
+        };
+        Some(Self {
+            expr,
+            role,
+            is_bool,
+            range,
+        })
+    }
+
+    pub fn is_changing(&self) -> bool {
+        matches!(self.role, Role::Changing(_) | Role::Passes)
+    }
+
+    pub fn number(&self) -> Expr {
+        if self.is_bool {
+            self.expr.select(1, 0)
+        } else {
+            self.expr.clone()
+        }
+    }
+}
+
+impl Table {
+    pub fn probes(&self) -> Vec<Expr> {
+        self.columns
+            .iter()
+            .map(|it| &it.expr)
+            .chain(&self.guards)
+            .cloned()
+            .collect()
+    }
+
+    pub fn rows(&self) -> &[Row] {
+        &self.rows
+    }
+
+    pub fn observe(&mut self, evaluator: &mut Evaluator<'_>, states: &[State]) {
+        let probes = self.probes();
+        for state in states {
+            self.add(
+                probes
+                    .iter()
+                    .map(|probe| evaluator.number(state, probe))
+                    .collect(),
+            );
+        }
+    }
+
+    /// Whether it is new.
+    pub fn add(&mut self, row: Row) -> bool {
+        let is_new = self.known.insert(row.clone());
+        self.rows.extend(is_new.then_some(row));
+        is_new
+    }
+
+    pub fn guesses(&mut self) -> Vec<Expr> {
+        let everywhere = self.facts_in(None);
+        let mut guesses: Vec<_> = everywhere.iter().map(|it| self.spell(it)).collect();
+        let mut guarded = Vec::new();
+        for region in (0..self.guards.len()).flat_map(|guard| [(guard, true), (guard, false)]) {
+            let facts = self.facts_in(Some(region));
+            let guard = if region.1 {
+                self.guards[region.0].clone()
+            } else {
+                crate::hints::simplify(&!self.guards[region.0].clone())
+            };
+            let is_implied = |fact: &&Fact| {
+                everywhere.iter().any(|known| match (known, fact) {
+                    (Fact::AtMost(a, x), Fact::AtMost(b, y)) => a == b && x <= y,
+                    _ => known == *fact || *known == Fact::Unreached,
+                })
+            };
+            let own = facts
+                .iter()
+                .filter(|it| !is_implied(it))
+                .map(|it| self.spell(it))
+                .filter(|it| *it != guard);
+            guarded.extend(own.enumerate().map(|(rank, fact)| {
+                (
+                    rank,
+                    if fact == false.into() {
+                        !guard.clone()
+                    } else {
+                        guard.implies(fact)
+                    },
+                )
+            }));
+        }
+        guarded.sort_by_key(|it| it.0);
+        guesses.extend(guarded.into_iter().take(MOST_CANDIDATES).map(|it| it.1));
+        guesses
+    }
+
+    fn facts_in(&mut self, region: Region) -> Vec<Fact> {
+        let all = std::mem::take(&mut self.rows);
+        let rows: Vec<_> = all
+            .iter()
+            .filter(|row| {
+                region.is_none_or(|(guard, truth)| {
+                    row[self.columns.len() + guard] == Some(truth.into())
+                })
+            })
+            .collect();
+        if self.facts.get(&region).is_none_or(|it| it.0 != rows.len()) {
+            let facts = if rows.is_empty() {
+                vec![Fact::Unreached]
+            } else {
+                Learner {
+                    table: self,
+                    region,
+                    rows: &rows,
+                    facts: Vec::new(),
+                }
+                .learn()
+            };
+            self.facts.insert(region, (rows.len(), facts));
+        }
+        self.rows = all;
+        self.facts[&region].1.clone()
+    }
+
+    fn spell(&self, fact: &Fact) -> Expr {
+        let sum = |form: &Form, constant: i128| {
+            sides(
+                form.iter()
+                    .map(|&(column, factor)| (self.columns[column].number(), factor)),
+                constant,
+            )
+        };
+        match fact {
+            Fact::Unreached => false.into(),
+            Fact::Equals(form, value) if form.len() == 1 && self.columns[form[0].0].is_bool => {
+                let flag = self.columns[form[0].0].expr.clone();
+                if *value == 0 { !flag } else { flag }
+            }
+            Fact::Equals(form, value) => {
+                let (left, right) = sum(form, -value);
+                left.equals(right)
+            }
+            Fact::AtMost(form, -1) if form.len() > 1 => {
+                let (left, right) = sum(form, 0);
+                left.lt(right)
+            }
+            Fact::AtMost(form, bound) => {
+                let (left, right) = sum(form, -bound);
+                left.le(right)
+            }
+            Fact::Congruent(form, modulus, remainder) => {
+                let (left, right) = sum(form, -remainder);
+                (crate::hints::simplify(&(left - right)) % *modulus).equals(0)
+            }
+        }
+    }
+}
+
+/// Works out the facts of one region.
+struct Learner<'a> {
+    table: &'a mut Table,
+    region: Region,
+    rows: &'a [&'a Row],
+    facts: Vec<Fact>,
+}
+
+impl Learner<'_> {
+    fn learn(mut self) -> Vec<Fact> {
+        let columns = self.table.columns.clone();
+        let values = |column: usize| self.rows.iter().map(move |row| row[column]);
+        let is_constant = |column: usize| values(column).all(|it| it == self.rows[0][column]);
+        let is_copy = |column: usize| {
+            (0..column)
+                .any(|other| columns[other].role == Role::Fixed && values(column).eq(values(other)))
+        };
+        let is_useful = |column: &usize| {
+            !columns[*column].is_bool
+                && values(*column).any(|it| it.is_some())
+                && !is_constant(*column)
+        };
+        let changing: Vec<_> = (0..columns.len())
+            .filter(|&it| matches!(columns[it].role, Role::Changing(_)))
+            .filter(is_useful)
+            .collect();
+        let fixed: Vec<_> = (0..columns.len())
+            .filter(|&it| matches!(columns[it].role, Role::Fixed | Role::Derived))
+            .filter(is_useful)
+            .filter(|&it| !is_copy(it))
+            .collect();
+        let passes = columns
+            .iter()
+            .position(|it| it.role == Role::Passes)
+            .filter(is_useful);
+        let growth = |column: usize, sign: i128| match columns[column].role {
+            Role::Changing(Some(entry)) => Some(vec![(entry, -sign), (column, sign)]),
+            Role::Passes => Some(vec![(column, sign)]),
+            _ => None,
+        };
+        let bounded = changing.iter().chain(
+            fixed
+                .iter()
+                .filter(|&&it| self.region.is_some() && columns[it].role == Role::Fixed),
+        );
+        let bounded: Vec<_> = bounded
+            .copied()
+            .chain(passes.filter(|_| self.region.is_none()))
+            .collect();
+        self.equations();
+        for &column in &bounded {
+            for sign in [-1, 1] {
+                self.bound(vec![(column, sign)]);
+            }
+        }
+        let is_related = |table: &Table, a: usize, b: usize| {
+            changing.len() <= ALL_PAIRS || table.related.contains(&(a.min(b), a.max(b)))
+        };
+        for &column in &changing {
+            for sign in [-1, 1] {
+                growth(column, sign)
+                    .into_iter()
+                    .for_each(|form| self.compare(form, 0));
+            }
+            for &other in fixed
+                .iter()
+                .chain(changing.iter().filter(|&&it| it < column))
+            {
+                for sign in [-1, 1]
+                    .into_iter()
+                    .filter(|_| is_related(self.table, column, other))
+                    .collect::<Vec<_>>()
+                {
+                    self.compare(vec![(other, -sign), (column, sign)], 2);
+                    if self.table.is_rich && self.region.is_none() && changing.contains(&other) {
+                        self.bound(vec![(other, sign), (column, sign)]);
+                        fixed.iter().for_each(|&limit| {
+                            self.compare(vec![(limit, -sign), (other, sign), (column, sign)], 1)
+                        });
+                    }
+                }
+            }
+            if self.region.is_none() {
+                let clocks = changing.iter().copied().filter(|&it| {
+                    it != column
+                        && self.table.related.contains(&(it, it))
+                        && is_related(self.table, column, it)
+                });
+                for clock in passes.into_iter().chain(clocks.collect::<Vec<_>>()) {
+                    for (own, clock) in [(1, 1), (-1, 1), (1, -1), (-1, -1)]
+                        .into_iter()
+                        .filter_map(|(a, b)| growth(column, a).zip(growth(clock, b)))
+                    {
+                        self.rate(own, clock, columns[column].range);
+                    }
+                }
+            }
+            if self.table.is_rich {
+                self.congruence(vec![(column, 1)]);
+                growth(column, 1)
+                    .into_iter()
+                    .for_each(|form| self.congruence(form));
+            }
+        }
+        self.facts
+    }
+
+    fn values<'f>(&'f self, form: &'f Form) -> impl Iterator<Item = i128> + 'f {
+        self.rows.iter().filter_map(move |row| value(row, form))
+    }
+
+    fn equations(&mut self) {
+        let columns = &self.table.columns;
+        let is_whole = |&column: &usize| {
+            columns[column].role != Role::Derived
+                && self.rows.iter().all(|row| row[column].is_some())
+        };
+        let used: Vec<_> = (0..columns.len()).filter(is_whole).collect();
+        let mut span = Span::new(1 + used.len());
+        for row in self.rows {
+            if span.rank() <= used.len() {
+                span.add(
+                    [1].into_iter()
+                        .chain(used.iter().map(|&it| residue(row[it].unwrap_or(0))))
+                        .collect(),
+                );
+            }
+        }
+        for dependent in span.dependent().into_iter().filter(|&it| it > 0) {
+            let column = &columns[used[dependent - 1]];
+            let Some(relation) = span.relation(dependent, 1) else {
+                continue;
+            };
+            let form: Form = relation
+                .into_iter()
+                .map(|(at, factor)| (used[at - 1], factor))
+                .collect();
+            let is_telling = column.is_changing()
+                || self.region.is_some() && column.role == Role::Fixed && form.len() == 1;
+            if let Some(first) = value(self.rows[0], &form).filter(|&first| {
+                is_telling && self.rows.iter().all(|row| value(row, &form) == Some(first))
+            }) {
+                self.facts.push(Fact::Equals(form, first));
+            }
+        }
+    }
+
+    /// The greatest value of a form that varies, and whether several states have it.
+    fn peak(&self, form: &Form) -> Option<(i128, bool)> {
+        let most = self.values(form).max()?;
+        self.values(form).any(|it| it != most).then(|| {
+            (
+                most,
+                self.values(form).filter(|&it| it == most).nth(1).is_some(),
+            )
+        })
+    }
+
+    /// Gives the last bound that was given if it still holds, and else the next that `choose` picks, knowing how many were broken.
+    fn widen(
+        &mut self,
+        form: &Form,
+        least: i128,
+        choose: impl FnOnce(&Table, usize) -> Option<i128>,
+    ) -> Option<i128> {
+        let key = (self.region, form.clone());
+        let given = self.table.given.get(&key).map_or(&[][..], |it| it);
+        if let Some(&last) = given.last().filter(|&&last| last >= least) {
+            return Some(last);
+        }
+        let next = choose(self.table, given.len())?;
+        self.table.given.entry(key).or_default().push(next);
+        Some(next)
+    }
+
+    /// By one of the program's constants.
+    fn bound(&mut self, form: Form) {
+        let Some((most, is_common)) = self.peak(&form) else {
+            return;
+        };
+        let is_exact_only = self.region.is_some() || form.len() > 1;
+        let (column, sign) = form[form.len() - 1];
+        let (low, high) = self.table.columns[column].range;
+        let bound = self.widen(&form, most, |table, broken| {
+            let near = table.constants.iter().chain(&[0]).flat_map(|it| {
+                [-1, 0, 1].map(|step| sign.saturating_mul(*it).saturating_add(step))
+            });
+            let above: Vec<_> = near.filter(|&it| it >= most).collect();
+            let (nearest, farthest) = (above.iter().copied().min(), above.iter().copied().max());
+            match broken {
+                0 | 1 if is_exact_only => nearest.filter(|&it| it == most),
+                _ if is_exact_only => None,
+                0 if is_common
+                    && most.abs() < 1 << 16
+                    && table
+                        .constants
+                        .iter()
+                        .any(|it| (most - sign * it).abs() <= 16) =>
+                {
+                    Some(most)
+                }
+                0 | 1 => nearest,
+                2 => farthest,
+                _ => None,
+            }
+        });
+        // An unsigned number is not known to be so once overflow is ignored.
+        let is_news = |&bound: &i128| {
+            form.len() > 1
+                || if sign > 0 {
+                    bound < high
+                } else {
+                    -bound > low || low == 0 && bound == 0
+                }
+        };
+        self.facts
+            .extend(bound.filter(is_news).map(|bound| Fact::AtMost(form, bound)));
+    }
+
+    /// By a small number, unless the bounds of its parts say as much.
+    fn compare(&mut self, form: Form, slack: i128) {
+        let Some((most, is_common)) = self.peak(&form) else {
+            return;
+        };
+        let part = |&part: &(usize, i128)| {
+            self.facts.iter().find_map(|fact| match fact {
+                Fact::AtMost(known, bound) if known[..] == [part] => Some(*bound),
+                _ => None,
+            })
+        };
+        if form
+            .iter()
+            .map(part)
+            .sum::<Option<i128>>()
+            .is_some_and(|sum| sum <= most)
+        {
+            return;
+        }
+        let is_guarded = self.region.is_some();
+        let bound = self.widen(&form, most, |table, broken| match broken {
+            _ if slack == 0 => (most <= 0).then_some(if is_guarded { most.max(-1) } else { 0 }),
+            0 if most.abs() <= slack
+                || is_common
+                    && !is_guarded
+                    && table
+                        .constants
+                        .iter()
+                        .any(|it| (most.abs() - it.abs()).abs() <= 1 && it.abs() < 1 << 20) =>
+            {
+                Some(most)
+            }
+            0 if most < 0 && !is_guarded => Some(-1),
+            1 | 2 => Some(most.max(-1)).filter(|&it| it < slack),
+            _ => None,
+        });
+        self.facts
+            .extend(bound.map(|bound| Fact::AtMost(form, bound)));
+    }
+
+    /// `growth <= rate * clock`, for a clock that never goes back.
+    fn rate(&mut self, growth: Form, clock: Form, (low, high): (i128, i128)) {
+        let pairs: Vec<_> = self
+            .rows
+            .iter()
+            .filter_map(|row| value(row, &growth).zip(value(row, &clock)))
+            .collect();
+        let ratios = pairs
+            .iter()
+            .filter(|it| it.1 > 0)
+            .map(|&(grown, time)| -(-grown).div_euclid(time));
+        let Some(most) = ratios.max().filter(|_| {
+            pairs
+                .iter()
+                .all(|&(grown, time)| time > 0 || time == 0 && grown <= 0)
+        }) else {
+            return;
+        };
+        let is_passes = clock.len() == 1;
+        if pairs
+            .iter()
+            .all(|&(grown, time)| most.checked_mul(time) == Some(grown))
+            || !is_passes && self.is_tied_to_passes(&clock)
+        {
+            return;
+        }
+        let key = [
+            growth.clone(),
+            clock
+                .iter()
+                .map(|&(column, factor)| (column, 2 * factor))
+                .collect(),
+        ]
+        .concat();
+        let rate = self.widen(&key, most, |table, broken| {
+            let sizes: Vec<_> = table
+                .constants
+                .iter()
+                .map(|it| it.saturating_abs())
+                .filter(|&it| it > 1)
+                .chain([255])
+                .collect();
+            let products = sizes.iter().flat_map(|a| {
+                sizes
+                    .iter()
+                    .take(12)
+                    .chain(&[255])
+                    .map(move |b| a.saturating_mul(*b))
+            });
+            // The most that cannot overflow in so many passes.
+            let shares = sizes.iter().chain(&[1 << 13, 1 << 32]).map(|it| high / it);
+            let least = if broken >= CLOSE_TRIES {
+                most.saturating_mul(LEAP)
+            } else {
+                most
+            };
+            let ladder = sizes
+                .iter()
+                .copied()
+                .chain(products)
+                .chain(shares)
+                .filter(|&it| it >= least && it < high.saturating_sub(low) / 4);
+            match broken {
+                0 | 1 if most <= 4 => Some(most),
+                _ if broken > if is_passes { 6 } else { 1 } => None,
+                _ => ladder.min(),
+            }
+        });
+        let form = |rate: i128| {
+            [
+                clock
+                    .iter()
+                    .map(|&(column, factor)| (column, -rate * factor))
+                    .collect(),
+                growth,
+            ]
+            .concat()
+        };
+        self.facts.extend(
+            rate.filter(|&it| it != 0)
+                .map(|rate| Fact::AtMost(form(rate), 0)),
+        );
+    }
+
+    fn is_tied_to_passes(&self, clock: &Form) -> bool {
+        let is_passes = |part: &(usize, i128)| self.table.columns[part.0].role == Role::Passes;
+        let is_within = |form: &Form| {
+            form.iter()
+                .all(|part| is_passes(part) || clock.iter().any(|it| it.0 == part.0))
+        };
+        self.facts.iter().any(|fact| matches!(fact, Fact::Equals(form, _) if form.iter().any(is_passes) && is_within(form)))
+    }
+
+    fn congruence(&mut self, form: Form) {
+        let Some(first) = self.values(&form).next() else {
+            return;
+        };
+        let modulus = self
+            .values(&form)
+            .fold(0, |modulus, it| gcd(modulus, it.saturating_sub(first)));
+        self.facts.extend(
+            (2..=1 << 16)
+                .contains(&modulus)
+                .then(|| Fact::Congruent(form, modulus, first.rem_euclid(modulus))),
+        );
+    }
+}
+
+fn value(row: &Row, form: &Form) -> Option<i128> {
+    form.iter()
+        .try_fold(0i128, |sum, &(column, factor)| {
+            sum.checked_add(row[column]?.checked_mul(factor)?)
+        })
+        .filter(|it| it.unsigned_abs() < 1 << 120)
+}
