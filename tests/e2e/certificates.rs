@@ -1,5 +1,6 @@
 //! Certificates: honest ones verify anywhere, and no forgery does.
 
+use semaprax_prover::Goal;
 use semaprax_tests::documents::{payload, reseal};
 use semaprax_tests::report::{edited, list, text};
 use semaprax_tests::{Connection, Run, Sandbox, shop, tools};
@@ -13,6 +14,7 @@ const SOURCE: &str = r#"module a;
 @id("count") fn count(n: i64) -> i64 requires n >= 0 ensures result == n { let mut i = 0; while i < n { i = i + 1; 0 } i }
 @id("early") fn early(n: i64) -> i64 requires n >= 0 && n <= 9 ensures result < 9 { let mut i = 0; while i < n { i = i + 1; 0 } i }
 @id("spin") fn spin(n: i64) -> i64 ensures result == 7 { while n == n { 0 } n }
+@id("stall") fn stall(n: i64) -> i64 requires n >= 0 && n <= 99 { let mut i = 0; while i < n { i = if i == 7 { i } else { i + 1 }; 0 } i }
 "#;
 
 fn sandbox() -> Sandbox {
@@ -53,10 +55,11 @@ fn with_honest_script(certificate: &str, edit: impl FnOnce(&mut Value)) -> Strin
         let program = semaprax_lang::compile(&[file], &semaprax_lang::Options::default()).program;
         let graph = semaprax_prover::CallGraph::new(&program);
         let id = text(&forged["declaration_id"]).to_owned();
-        let (goal, timeout) = (
-            semaprax_prover::Goal::Postcondition(0),
-            forged["limits"]["timeout_ms"].as_u64().unwrap(),
-        );
+        let goal = match forged["goal"] == "termination" {
+            true => Goal::Termination,
+            false => Goal::Postcondition(0),
+        };
+        let timeout = forged["limits"]["timeout_ms"].as_u64().unwrap();
         let hints = forged.get("hints").unwrap_or(&Value::Null);
         let rebuilt = semaprax_prover::rebuild(
             &program,
@@ -71,11 +74,11 @@ fn with_honest_script(certificate: &str, edit: impl FnOnce(&mut Value)) -> Strin
             forged["bounds"] = rebuilt.bounds.into();
         }
         forged["script"] = rebuilt.script.into();
-        forged["obligation_id"] = format!(
-            "semaprax.obligation.v1:13:postcondition:{}:{id}:8:ensure:0",
-            id.len()
-        )
-        .into();
+        if goal != Goal::Termination {
+            let length = id.len();
+            forged["obligation_id"] =
+                format!("semaprax.obligation.v1:13:postcondition:{length}:{id}:8:ensure:0").into();
+        }
     })
 }
 
@@ -318,7 +321,8 @@ fn a_claim_that_holds_only_because_nothing_returns_is_never_valid() {
         let forged = with_honest_script(&export(&mut daemon, donor), |forged| {
             forged["declaration_id"] = json!(id);
             if let Some(hints) = forged.get_mut("hints") {
-                hints["steps"][0]["plan"]["invariants"] = json!({});
+                let outcomes = json!([{"fails": 0}, {"clause_fails": 0}, {"clause_false": 0}]);
+                hints["proof"]["units"][0]["steps"] = json!([[id, {}, outcomes]]);
             }
         });
         assert_eq!(plain_z3(&sandbox, &forged), "unsat");
@@ -332,48 +336,59 @@ fn a_claim_that_holds_only_because_nothing_returns_is_never_valid() {
     }
 }
 
+/// The refutation, said to be a proof that treats the function's loop by `rule`.
+fn by_loop_rule(forged: &mut Value, rule: &Value) {
+    call_it_proved(forged);
+    let id = text(&forged["declaration_id"]).to_owned();
+    forged["hints"]["proof"]["units"][0]["steps"][0][1] =
+        json!({"functions": {id: {"loops": {"1": rule}}}});
+}
+
 #[test]
-fn no_hint_makes_a_false_claim_valid() {
+fn no_invariant_measure_or_unrolling_makes_a_false_claim_valid() {
     let sandbox = sandbox();
     let mut daemon = sandbox.stdio(&[]);
-    let (count, early) = (export(&mut daemon, "count"), export(&mut daemon, "early"));
-    let hints = payload(&count)["hints"].take();
-    let the_loop = hints["steps"][0]["plan"]["invariants"]
-        .as_object()
-        .unwrap()
-        .keys()
-        .next()
-        .unwrap()
-        .replace("count", "early");
-    let forge = |forged: &mut Value, plan: Value| {
-        call_it_proved(forged);
-        forged["hints"] = hints.clone();
-        forged["hints"]["steps"][0]["plan"]
-            .as_object_mut()
-            .unwrap()
-            .extend(plan.as_object().unwrap().clone());
-    };
-    let inferred = |hint: &str| json!({"invariants": {the_loop.as_str(): {"inferred": [hint], "written": []}}});
-    for plan in [
-        inferred("i < 9"),
-        inferred("false"),
-        json!({"invariants": {}, "unroll": 3, "follow": 0}),
+    let early = export(&mut daemon, "early");
+    let params = json!({"path": "a.spx", "declaration_id": "stall", "goal": "termination"});
+    let stall = text(&daemon.ok("export_certificate", params)["certificate"]).to_owned();
+    // A hint is an expression in postfix form.
+    let (n, i) = (json!({"var": 0}), json!({"var": 2}));
+    let int = |number: i64| json!({"int": number.to_string()});
+    let op = |a: &Value, op: &str, b: &Value| json!([a, b, {"op": [op, 2]}]);
+    let rule = |holds: Value, decreases: Value| json!({"invariant": {"holds": holds, "decreases": decreases}});
+    for (certificate, rule) in [
+        (&early, rule(json!([op(&i, "le", &int(8))]), json!([]))),
+        (&early, rule(json!([op(&int(1), "le", &int(0))]), json!([]))),
+        (&early, json!({"unroll": 3})),
+        (&stall, rule(json!([]), json!([op(&n, "sub", &i)]))),
+        (&stall, rule(json!([]), json!([op(&n, "sub", &i), [n]]))),
+        (
+            &stall,
+            rule(json!([op(&i, "le", &int(6))]), json!([op(&n, "sub", &i)])),
+        ),
+        (&stall, rule(json!([]), json!([]))),
+        (&stall, json!({"unroll": 120})),
     ] {
-        let report = verify(
-            &mut daemon,
-            &with_honest_script(&early, |forged| forge(forged, plan)),
-        );
+        let forged = with_honest_script(certificate, |forged| by_loop_rule(forged, &rule));
+        let report = verify(&mut daemon, &forged);
         assert_eq!(
             [&report["checks"]["source"], &report["checks"]["kernel"]].map(text),
             ["PASS", "FAIL"],
-            "{report:#}"
+            "{rule}: {report:#}"
         );
     }
-    for plan in [
-        inferred("true)) (assert false) (assert (and true"),
+    for rule in [
+        rule(
+            json!([[{"int": "0)) (assert false) (assert (= 0"}]]),
+            json!([]),
+        ),
+        rule(json!([[{"var": 1_000_000}]]), json!([])),
         json!({"unroll": 1_000_000}),
     ] {
-        let report = verify(&mut daemon, &reseal(&early, |forged| forge(forged, plan)));
+        let report = verify(
+            &mut daemon,
+            &reseal(&early, |forged| by_loop_rule(forged, &rule)),
+        );
         assert_eq!(
             [&report["checks"]["source"], &report["errors"][0]["code"]].map(text),
             ["FAIL", "SPX-Z106"]
@@ -470,7 +485,7 @@ fn every_decided_goal_of_the_verdict_cases_verifies_in_a_fresh_daemon() {
             let is_decided = goal["verdict"] == "refuted" || goal["evidence"] == "smt_proved";
             let which = match text(&goal["kind"]) {
                 "postcondition" if is_decided => ("ensures_index", &goal["index"]),
-                "safety" if is_decided => ("goal", &goal["kind"]),
+                "safety" | "termination" if is_decided => ("goal", &goal["kind"]),
                 _ => continue,
             };
             let params =

@@ -106,7 +106,7 @@ fn a_rejected_invariant_names_its_conjunct_and_says_whether_it_is_false() {
     };
     assert_eq!(
         rejection("i >= 0 && s <= i && i <= n"),
-        "the invariant `s <= i` was not used: a run shows it false after 2 passes, with `i = 2`, `s = 3`"
+        "the invariant `s <= i` was not used: a run shows it false after 2 passes, with `s = 3`, `i = 2`"
     );
     let message = rejection("i >= 0 && s != 400000000001");
     assert!(

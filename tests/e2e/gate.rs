@@ -224,8 +224,8 @@ fn a_written_invariant_that_fails_is_named_with_the_step() {
     let sandbox = Sandbox::new();
     let mut daemon = sandbox.stdio(&[]);
     for (hint, step) in [
-        ("i > 0", "when the loop starts"),
-        ("i < 5", "a pass of the loop may break it"),
+        ("i > 0", "false before the first pass, with `i = 0`"),
+        ("i < 5", "false after 5 passes, with `i = 5`"),
     ] {
         let report = daemon.ok("check", program(&edited(counting, "HINT", hint)));
         let message = text(&diagnostic(&report, "SPX-Z710")["message"]);

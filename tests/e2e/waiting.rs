@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 /// Only `slow` asks a query with its constant in it.
 const SOURCE: &str = r#"module a;
 @id("wrong") fn wrong(x: u8) -> u8 ensures result > 0u8 { x }
-@id("slow") fn slow(x: i64, y: i64) -> i64 requires x > y && y > 424242 ensures result > 0 { let one = wrong(1u8); x - y }
+@id("slow") fn slow(x: i64, y: i64) -> i64 requires x >= 0 && x < 999999 && y >= 0 && y < 999999 && x + y > 424242 ensures result > 0 { let one = wrong(1u8); if x > y { x } else { y } }
 "#;
 
 /// A solver that hangs on the queries that mention 424242.

@@ -135,7 +135,7 @@ pub fn lines(explanation: &Explanation) -> Vec<String> {
             count(it.interpreter_steps, "interpreter step"),
         );
         format!(
-            "{:<20} {queries}{}, {steps}",
+            "{}: {queries}{}, {steps}",
             it.strategy,
             unanswered.unwrap_or_default()
         )

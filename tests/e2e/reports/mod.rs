@@ -59,7 +59,10 @@ fn text(value: &Value) -> &str {
 
 #[test]
 fn sarif_holds_every_diagnostic_where_it_is() {
-    let sandbox = shop();
+    let sandbox = Sandbox::new();
+    let breaks_a_requires =
+        r#"@id("shop.free") fn free(price: i64) -> i64 { discounted(price, 100) }"#;
+    sandbox.write("src/shop.spx", [SHOP, breaks_a_requires].concat());
     let Some(log) = read_back(&sandbox, "sarif", 1) else {
         return;
     };

@@ -276,7 +276,7 @@ fn outcome(out: &mut String, report: &CheckReport, options: Options) -> fmt::Res
     {
         writeln!(
             out,
-            "  {FAINT}a possible failure or hang is a warning; --profile require-static makes it an error{FAINT:#}"
+            "  {FAINT}a possible failure is a warning; --profile require-static makes it an error{FAINT:#}"
         )?;
     }
     let mut remarks = gaps.into_iter().chain(wording::narrowing(report));
