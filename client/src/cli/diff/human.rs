@@ -70,6 +70,7 @@ fn story(kind: ChangeKind, witness: &Witness) -> String {
         (ChangeKind::PreconditionWeakened, ..) => format!("{call} is now admitted"),
         (ChangeKind::PostconditionWeakened, None, None) => format!("{call} is now valid"),
         (ChangeKind::PostconditionStrengthened, None, None) => format!("{call} is no longer valid"),
+        (ChangeKind::RefutationHidden, _, Some(now)) => format!("{call} now {now}"),
         (_, Some(result), None) => format!("{call} returned {result}, and now does not return"),
         (_, Some(result), Some(now)) => format!("{call} returned {result}, and now {now}"),
         (_, None, Some(now)) => format!("{call} now {now}"),

@@ -7,8 +7,8 @@ use semaprax_lang::hir::FuncId;
 use semaprax_protocol::Error;
 use semaprax_prover::compare::{Compared, Job, Versions};
 
+use super::Side;
 use super::unchecked::{self, Texts};
-use super::{Side, proofs};
 use crate::key::{Key, KeyBuilder};
 use crate::{Analysis, schedule};
 
@@ -44,13 +44,12 @@ pub fn all(
     };
     let versions = OnceLock::new();
     let prove = |old, new| {
-        let counterexamples = proofs::vanished_counterexamples((base, old), (candidate, new));
         let versions =
             versions.get_or_init(|| Versions::link([before.program(), after.program()], &changed));
         let job = Job {
             old,
             new,
-            counterexamples,
+            is_entry: before.is_entry(old),
             equal_to: &equal_to,
             text_of: &|side, id| texts[side].of_function(id),
             by_text: &|| unchecked::change((&texts[0], old), (&texts[1], new)),
@@ -78,7 +77,10 @@ pub fn all(
             .map(|parts| {
                 let mut key = KeyBuilder::default();
                 parts.iter().for_each(|part| _ = key.add(part));
-                key.add(content(0, old)).add(content(1, new)).finish()
+                key.add([u8::from(before.is_entry(old))])
+                    .add(content(0, old))
+                    .add(content(1, new))
+                    .finish()
             });
         let compared = match key.and_then(|key| cache.comparison(&key)) {
             Some(known) => known,

@@ -74,12 +74,18 @@ pub fn match_function(
                 None if base.is_exported(old) && !candidate.is_exported(new) => {
                     "it is no longer an export".to_owned()
                 }
+                None if protocol(base, old)
+                    .is_some_and(|it| Some(it) != protocol(candidate, new)) =>
+                {
+                    "it no longer follows its session protocol".to_owned()
+                }
                 None => return comparable,
             }
         }
     };
     let stake = match function.requires.len() + function.ensures.len() {
         0 if base.is_exported(old) => Some("it was exported".to_owned()),
+        0 if protocol(base, old).is_some() => Some("its order of calls was checked".to_owned()),
         0 if kept.is_some() && base.is_library() => Some("its callers may be unseen".to_owned()),
         0 if kept.is_some() && has_invariants(base, old) => {
             Some("its types had invariants".to_owned())
@@ -162,6 +168,16 @@ pub fn header(analysis: &Analysis, id: FuncId) -> Vec<&str> {
     let length = tokens[arrow..].iter().position(ends);
     tokens.truncate(length.map_or(tokens.len(), |length| arrow + length));
     tokens
+}
+
+/// What stands after `follows session protocol`.
+fn protocol(analysis: &Analysis, id: FuncId) -> Option<&str> {
+    let function = analysis.function(id);
+    let tokens = tokens(analysis.text(function.module, function.name_span.to(function.span)));
+    tokens.windows(4).find_map(|window| match window {
+        ["follows", "session", "protocol", name] => Some(*name),
+        _ => None,
+    })
 }
 
 fn quoted_header(analysis: &Analysis, id: FuncId) -> String {

@@ -7,10 +7,10 @@ use semaprax_protocol::{Change, ChangeKind, Error, Location};
 
 use super::Side;
 use super::matching::successor;
-use crate::Analysis;
 use crate::obligations::Basis;
 use crate::policy::{Assumption, Ruling};
 use crate::wording::counted;
+use crate::{Analysis, gate};
 
 /// How many of the baseline's new findings a report names.
 const MOST_NAMED: usize = 3;
@@ -20,7 +20,7 @@ pub fn changes(base: &Side<'_>, candidate: &Side<'_>) -> Result<Vec<Change>, Err
     changes.extend(assumptions(base, candidate));
     changes.extend(waivers(base, candidate));
     changes.extend(test_evidence(base, candidate));
-    changes.extend(baseline(base, candidate));
+    changes.extend(baseline(base, candidate)?);
     Ok(changes)
 }
 
@@ -222,10 +222,18 @@ fn test_evidence(base: &Side<'_>, candidate: &Side<'_>) -> Vec<Change> {
     changes.into_values().collect()
 }
 
-fn baseline(base: &Side<'_>, candidate: &Side<'_>) -> Option<Change> {
+fn baseline(base: &Side<'_>, candidate: &Side<'_>) -> Result<Option<Change>, Error> {
     let (old, new) = (&base.rules.baseline, &candidate.rules.baseline);
-    let added: Vec<_> = new.added_since(old).collect();
-    let file = new.file.as_ref().filter(|_| !added.is_empty())?;
+    let is_kept = |(fingerprint, entry)| old.findings.get(fingerprint) == Some(entry);
+    let Some(file) = new
+        .file
+        .as_ref()
+        .filter(|_| !new.findings.iter().all(is_kept))
+    else {
+        return Ok(None);
+    };
+    let [was, is] = [base, candidate].map(|side| gate::baselined(&side.proofs, side.rules));
+    let added = new.added_since(old, [&was?, &is?]);
     let mut named: Vec<_> = added
         .iter()
         .take(MOST_NAMED)
@@ -237,7 +245,7 @@ fn baseline(base: &Side<'_>, candidate: &Side<'_>) -> Option<Change> {
         counted(added.len(), "finding"),
         named.join("; ")
     );
-    Some(lowered("baseline", detail, Location::start_of(&file.path)))
+    Ok((!added.is_empty()).then(|| lowered("baseline", detail, Location::start_of(&file.path))))
 }
 
 fn lowered(id: &str, detail: String, location: Location) -> Change {

@@ -3,7 +3,7 @@
 use semaprax_lang::hir::{FuncId, FunctionKind};
 use semaprax_lang::syntax::tokens;
 use semaprax_protocol::{Change, ChangeKind, Comparison, Reason, Witness};
-use semaprax_prover::{Call, Verdict, Violation};
+use semaprax_prover::{Verdict, Violation};
 
 use super::{Side, note_incomplete};
 use crate::goals::{Claim, Goal};
@@ -69,31 +69,6 @@ pub fn add_lost_termination(
             &goal,
         ));
     }
-}
-
-/// The inputs on which a clause of the base was false, unless the candidate's is still refuted.
-pub fn vanished_counterexamples(
-    (base, old): (&Side<'_>, FuncId),
-    (candidate, new): (&Side<'_>, FuncId),
-) -> Vec<Call> {
-    let violations = |side, id| {
-        let goals = written_goals(side, id, |claim| matches!(claim, Claim::Ensures(_))).into_iter();
-        goals.filter_map(|(text, goal)| match &*goal.verdict {
-            Verdict::Refuted(found) if matches!(found.violation, Violation::Ensures { .. }) => {
-                Some((
-                    text,
-                    Call {
-                        args: found.args.clone(),
-                        world: found.world.clone(),
-                    },
-                ))
-            }
-            _ => None,
-        })
-    };
-    let remaining: Vec<_> = violations(candidate, new).map(|(text, _)| text).collect();
-    let vanished = violations(base, old).filter(|(text, _)| !remaining.contains(text));
-    vanished.map(|(_, call)| call).collect()
 }
 
 fn written_goals<'s>(

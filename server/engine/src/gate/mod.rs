@@ -12,6 +12,7 @@ mod summary;
 mod verdicts;
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use semaprax_protocol::{
@@ -26,7 +27,7 @@ use self::judge::Judge;
 use self::summary::blank_report;
 use crate::cache::Reuse;
 use crate::files::Files;
-use crate::policy::{self, Baseline, Ruling};
+use crate::policy::{self, Baseline, Recorded, Ruling};
 use crate::project::Inputs;
 use crate::proving::Proofs;
 use crate::{Context, Engine, codes};
@@ -144,6 +145,13 @@ impl Engine {
         )?;
         Ok(rules.files_read(&inputs, |index| inputs.focus.contains(&index)))
     }
+}
+
+/// The findings in focus that the baseline excuses.
+pub fn baselined(proofs: &Proofs<'_>, rules: &Rules) -> Result<BTreeSet<Recorded>, Error> {
+    Ok(Judge::new(proofs, rules, &Scope::default())?
+        .final_findings(|found| found.baselined)?
+        .1)
 }
 
 /// Proves what is left, and shows an observer the report as it grows.

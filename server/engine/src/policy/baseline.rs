@@ -1,6 +1,6 @@
 //! The findings that a team has chosen to live with for now.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use semaprax_protocol::{Error, Location};
@@ -85,15 +85,46 @@ impl Baseline {
         self.findings.get(self.shapes.get(shape)?)
     }
 
-    /// The entries that `base` lacks, other than those of its own with a variable renamed.
-    pub fn added_since<'a>(&'a self, base: &'a Self) -> impl Iterator<Item = &'a Recorded> {
-        let mut renamed = HashSet::new();
-        self.findings.values().filter(move |entry| {
-            let former = entry.shape.as_ref().and_then(|shape| base.of_shape(shape));
-            let former = former.filter(|former| !self.findings.contains_key(&former.fingerprint));
-            !base.findings.contains_key(&entry.fingerprint)
-                && !former.is_some_and(|former| renamed.insert(&former.fingerprint))
-        })
+    /// The entries that excuse what `base` did not. One of its own with a variable renamed does not.
+    /// `found` are the findings that each excuses now, whose shapes count for more than the recorded ones.
+    pub fn added_since<'a>(
+        &'a self,
+        base: &Self,
+        found: [&BTreeSet<Recorded>; 2],
+    ) -> Vec<&'a Recorded> {
+        let [were, are] = found.map(|found| {
+            let shapes = found
+                .iter()
+                .filter_map(|it| Some((&it.fingerprint, it.shape.as_ref()?)));
+            shapes.collect::<HashMap<_, _>>()
+        });
+        let gone = base
+            .findings
+            .values()
+            .filter(|entry| !self.findings.contains_key(&entry.fingerprint));
+        let mut spare = HashMap::<_, usize>::new();
+        for shape in gone.filter_map(|entry| {
+            were.get(&entry.fingerprint)
+                .copied()
+                .or(entry.shape.as_ref())
+        }) {
+            *spare.entry(shape).or_default() += 1;
+        }
+        let added = self.findings.values().filter(|entry| {
+            let (written, actual) = (entry.shape.as_ref(), are.get(&entry.fingerprint).copied());
+            let is_true = written.is_none() || written == actual;
+            match base.findings.get(&entry.fingerprint) {
+                Some(old) => !is_true && written != old.shape.as_ref(),
+                None => {
+                    let shape = actual.or(written).filter(|_| is_true || actual.is_none());
+                    let left = shape
+                        .and_then(|shape| spare.get_mut(shape))
+                        .filter(|left| **left > 0);
+                    left.map(|left| *left -= 1).is_none()
+                }
+            }
+        });
+        added.collect()
     }
 
     /// The text of a baseline that records these findings.

@@ -6,6 +6,7 @@
 mod body;
 mod candidates;
 mod contract;
+mod hidden;
 mod known;
 mod prove;
 mod question;
@@ -26,14 +27,14 @@ pub use self::report::{Change, ChangeKind, Compared, Witness};
 pub use self::versions::Versions;
 use crate::hints::distinct;
 use crate::solver::BudgetedSolver;
-use crate::{Call, Cancelled, Prover, SolverError, budget};
+use crate::{Cancelled, Prover, SolverError, budget};
 
 /// Two versions of a function, each by its index in its own program.
 pub struct Job<'a> {
     pub old: FuncId,
     pub new: FuncId,
-    /// The inputs on which a clause of the base was false, and of the candidate is not known to be.
-    pub counterexamples: Vec<Call>,
+    /// It was an entry point.
+    pub is_entry: bool,
     /// The function of the base that one of the candidate is interchangeable with.
     pub equal_to: &'a dyn Fn(FuncId) -> Option<FuncId>,
     /// A digest of the text of a function, of the base (0) or of the candidate, and of all that it names.
@@ -146,7 +147,7 @@ impl Comparer<'_> {
     fn run(&mut self, job: &Job<'_>) -> Result<(), Cancelled> {
         let (digests, is_same) = (self.digests, self.whole.signature.is_same());
         let [old, new] = [self.whole.old, self.whole.new].map(|id| digests.ir.of(id));
-        let hidden = search::hidden_refutation(&self.whole, &job.counterexamples, &self.known[1]);
+        let hidden = self.hidden_refutation(job);
         self.compared.changes.extend(hidden);
         if is_same && digests.of_whole(&old) == digests.of_whole(&new) {
             self.compared.is_interchangeable = true;

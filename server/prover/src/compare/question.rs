@@ -1,7 +1,7 @@
 //! The ways in which two versions can differ, and the interpreter's judgement of a witness to each.
 
 use semaprax_lang::hir::{FuncId, Function, Program, Ty};
-use semaprax_lang::interp::{Cause, Host, Machine, Observation, Resource, Stop};
+use semaprax_lang::interp::{Host, Machine, Observation, Resource, Stop};
 use semaprax_lang::value::{Value, render};
 use semaprax_vcgen::product::Signature;
 
@@ -20,8 +20,6 @@ pub enum Question {
     Differs,
     /// It returns where the base's body failed.
     Mends,
-    /// It does not return where the base returned with a clause false.
-    Hides,
 }
 
 /// Two versions of a function, in the program that holds both.
@@ -37,15 +35,6 @@ pub struct Pair<'a> {
 
 /// A run that did not finish, and so shows nothing.
 pub struct Unfinished;
-
-/// A run that is known not to return.
-#[derive(Clone, Copy)]
-enum Ending {
-    Failure(Cause),
-    Diverges,
-    TooDeep,
-    Capacity,
-}
 
 /// What a contract makes of a result.
 #[derive(PartialEq)]
@@ -64,7 +53,6 @@ impl Question {
             Self::Forbids => ChangeKind::PostconditionStrengthened,
             Self::Fails => ChangeKind::FailureIntroduced,
             Self::Differs | Self::Mends => ChangeKind::BehaviourChanged,
-            Self::Hides => ChangeKind::RefutationHidden,
         }
     }
 
@@ -77,9 +65,6 @@ impl Question {
             Self::Fails => "it fails on an input on which the old version returned",
             Self::Differs => "it returns another value than the old version did",
             Self::Mends => "it returns on an input on which the old version failed",
-            Self::Hides => {
-                "a clause was false, and its input still does not return with the clause true"
-            }
         }
     }
 
@@ -158,7 +143,6 @@ impl<'a> Pair<'a> {
         let is_in_question = match question {
             Question::Admits => !old_admits && new_admits,
             Question::Refuses => old_admits && !new_admits,
-            Question::Hides => old_admits,
             _ => old_admits && new_admits,
         };
         if !is_in_question {
@@ -184,7 +168,7 @@ impl<'a> Pair<'a> {
                     witness.candidate_result.is_some()
                 }
             }
-            Question::Refuses | Question::Fails | Question::Differs | Question::Hides => {
+            Question::Refuses | Question::Fails | Question::Differs => {
                 let Ok((returned, ensures)) = old.body()? else {
                     return Ok(None);
                 };
@@ -200,34 +184,11 @@ impl<'a> Pair<'a> {
                         let seen = self.signature.result.project(&value, None);
                         seen.map(|value| old.render(&value)) != witness.result
                     }),
-                    Question::Hides if ensures.contains(&Ok(false)) => {
-                        match new.machine.call(new.id, new_args) {
-                            // A clause that is still false is not hidden.
-                            Ok(_) => false,
-                            Err(Stop::Failure(failure))
-                                if failure.trace.len() == 1
-                                    && matches!(failure.cause, Cause::Ensures(_)) =>
-                            {
-                                false
-                            }
-                            Err(Stop::Unsupported(_)) => true,
-                            Err(stop) => {
-                                ending = ended::<()>(Err(stop))?.err();
-                                true
-                            }
-                        }
-                    }
                     other => other == Question::Refuses,
                 }
             }
         };
-        match ending {
-            Some(Ending::Failure(cause)) => witness.failure = Some(cause),
-            Some(Ending::Diverges) => witness.stop = Some("it loops for ever".into()),
-            Some(Ending::TooDeep) => witness.stop = Some("it recurses past 256 frames".into()),
-            Some(Ending::Capacity) => witness.stop = Some("a value outgrows its capacity".into()),
-            None => {}
-        }
+        ending.iter().for_each(|stop| witness.note(stop));
         Ok(is_witness.then(|| Witness {
             args: self.render_args(new_args),
             ..witness
@@ -327,7 +288,7 @@ impl<'r> Run<'r> {
         self.accepts(&types, self.args, Some(self.id))
     }
 
-    fn body(&mut self) -> Result<Result<Returned, Ending>, Unfinished> {
+    fn body(&mut self) -> Result<Result<Returned, Stop>, Unfinished> {
         match self.machine.observe(self.id, self.args) {
             Observation::Returned { value, ensures } => Ok(Ok((value, ensures))),
             Observation::Stopped(stop) => ended(Err(stop)),
@@ -374,15 +335,21 @@ impl<'r> Run<'r> {
     }
 }
 
-fn ended<T>(outcome: Result<T, Stop>) -> Result<Result<T, Ending>, Unfinished> {
-    Ok(Err(match outcome {
-        Ok(value) => return Ok(Ok(value)),
-        Err(Stop::Failure(failure)) => Ending::Failure(failure.cause),
-        Err(Stop::Diverges { .. }) => Ending::Diverges,
-        Err(Stop::TooDeep { .. }) => Ending::TooDeep,
-        Err(Stop::Capacity(Resource::Bytes | Resource::List | Resource::Output)) => {
-            Ending::Capacity
-        }
-        Err(_) => return Err(Unfinished),
-    }))
+/// The inner error is a run that is known not to return.
+fn ended<T>(outcome: Result<T, Stop>) -> Result<Result<T, Stop>, Unfinished> {
+    match outcome {
+        Err(stop) if !is_final(&stop) => Err(Unfinished),
+        _ => Ok(outcome),
+    }
+}
+
+/// A real run would not return either.
+pub fn is_final(stop: &Stop) -> bool {
+    matches!(
+        stop,
+        Stop::Failure(_)
+            | Stop::Diverges { .. }
+            | Stop::TooDeep { .. }
+            | Stop::Capacity(Resource::Bytes | Resource::List | Resource::Output)
+    )
 }

@@ -1,6 +1,6 @@
 //! What comparing two versions of a function found. It holds no position, so it can be cached.
 
-use semaprax_lang::interp::Cause;
+use semaprax_lang::interp::{Cause, Stop};
 use serde::{Deserialize, Serialize};
 
 use super::question::Question;
@@ -47,6 +47,19 @@ pub struct Witness {
     pub failure: Option<Cause>,
     /// Why the candidate gave neither a result nor a status.
     pub stop: Option<String>,
+}
+
+impl Witness {
+    /// How the candidate's run ended.
+    pub(super) fn note(&mut self, stop: &Stop) {
+        self.stop = Some(String::from(match stop {
+            Stop::Failure(failure) => return self.failure = Some(failure.cause),
+            Stop::Diverges { .. } => "it loops for ever",
+            Stop::TooDeep { .. } => "it recurses past 256 frames",
+            Stop::Capacity(_) => "a value outgrows its capacity",
+            _ => "it reaches code that cannot be run",
+        }));
+    }
 }
 
 impl Change {

@@ -8,20 +8,17 @@ use semaprax_vcgen::ir::Ir;
 use semaprax_vcgen::product::Side;
 use semaprax_vcgen::{Run, RunOptions, enumerate};
 
-use super::known::Known;
+use super::Witness;
 use super::prove::Finding;
 use super::question::{Pair, Question};
-use super::{Change, Witness};
 use crate::budget::steps;
 use crate::inputs::{self, Sampler, shrink_values};
-use crate::{Call, Prover, budget};
+use crate::{Prover, budget};
 
 const SAMPLES: usize = 160;
 const LONG_RUNS: usize = 6;
 /// Enough for a recursion to reach the limit on frames, which no proof about two versions looks at.
 const DEEP: u64 = 20_000;
-/// An honest mend may overflow on a huge input where the old body returned nonsense.
-const LARGEST_HIDDEN: u128 = 1 << 12;
 
 /// `first` are inputs that are known to be worth a longer run.
 pub fn sample(pair: &Pair<'_>, question: Question, first: &[Vec<Value>]) -> Option<Witness> {
@@ -125,55 +122,8 @@ pub fn as_witnesses(pair: &Pair<'_>, side: Side, inputs: &[Vec<Value>]) -> Vec<V
     each.collect()
 }
 
-pub fn hidden_refutation(
-    pair: &Pair<'_>,
-    counterexamples: &[Call],
-    candidate: &Known,
-) -> Option<Change> {
-    let question = Question::Hides;
-    let is_proved = candidate.keeps_its_clauses();
-    let stored = counterexamples.iter().find_map(|call| {
-        let unexplained = || {
-            (!is_proved).then(|| Witness {
-                args: call.args.clone(),
-                ..Witness::default()
-            })
-        };
-        let Some(values) = inputs::parse(pair.program(), pair.old, call)
-            .ok()
-            .and_then(|old| lifted(pair, old.args))
-        else {
-            return unexplained();
-        };
-        match pair.replay(question, &values, steps::LONGEST) {
-            // It may have been false only in another world than the empty one.
-            Ok(None) if pair.functions()[0].effects.is_empty() => None,
-            Ok(Some(witness)) => Some(witness),
-            _ => unexplained().map(|it| Witness {
-                args: pair.render_args(&values),
-                ..it
-            }),
-        }
-    });
-    // Mending the one input that was shown, and hiding the others, is no better.
-    let sampled = || {
-        let mut small = samples(pair, question)
-            .into_iter()
-            .filter(|values| inputs::magnitude(values) < LARGEST_HIDDEN);
-        small.find_map(|values| pair.replay(question, &values, DEEP).ok()?)
-    };
-    let witness = stored.or_else(|| {
-        if counterexamples.is_empty() {
-            None
-        } else {
-            sampled()
-        }
-    })?;
-    Some(Change::shown(question, witness))
-}
-
 /// The base's arguments as a witness, with any values in the new fields that the candidate admits.
-fn lifted(pair: &Pair<'_>, old: Vec<Value>) -> Option<Vec<Value>> {
+pub fn lifted(pair: &Pair<'_>, old: Vec<Value>) -> Option<Vec<Value>> {
     if pair.signature.is_same() {
         return Some(old);
     }
@@ -181,7 +131,7 @@ fn lifted(pair: &Pair<'_>, old: Vec<Value>) -> Option<Vec<Value>> {
         pair.signature.params.inverse(),
         pair.functions()[1].params(),
     );
-    let mut each = samples(pair, Question::Hides)
+    let mut each = samples(pair, Question::Fails)
         .into_iter()
         .filter_map(|filler| inverse.project(&old, &filler));
     let is_whole = |new: &Vec<Value>| {
@@ -210,7 +160,7 @@ pub fn confirmed(
 }
 
 /// Half are drawn from the ranges and constants of each version. The smallest come first.
-fn samples(pair: &Pair<'_>, question: Question) -> Vec<Vec<Value>> {
+pub fn samples(pair: &Pair<'_>, question: Question) -> Vec<Vec<Value>> {
     let types = pair.types(question);
     let draws = if types.is_empty() { 1 } else { SAMPLES / 2 };
     let (ir, mut samples) = (Ir::new(pair.program(), &pair.versions.graph), Vec::new());
