@@ -11,7 +11,8 @@ use std::sync::Arc;
 use moka::sync::Cache;
 use semaprax_evidence::manifest::Manifest;
 use semaprax_protocol::PolicyReport;
-use semaprax_prover::compare::Compared;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 pub use units::{UnitCache, UnitResult};
 
@@ -33,7 +34,7 @@ pub struct Caches {
     pub evaluations: Cache<Key, Arc<PolicyReport>>,
     /// The goals that Lean has confirmed.
     pub theorems: Cache<Key, ()>,
-    /// What `compare` found of two versions of a function, encoded.
+    /// What `compare` found out about each function, encoded.
     comparisons: Cache<Key, Arc<[u8]>>,
 }
 
@@ -62,7 +63,7 @@ impl Caches {
         }
     }
 
-    pub fn comparison(&self, key: &Key) -> Option<Compared> {
+    pub fn comparison<T: DeserializeOwned>(&self, key: &Key) -> Option<T> {
         let encoded = self
             .comparisons
             .get(key)
@@ -70,7 +71,7 @@ impl Caches {
         serde_json::from_slice(&encoded).ok()
     }
 
-    pub fn keep_comparison(&self, key: Key, compared: &Compared) {
+    pub fn keep_comparison(&self, key: Key, compared: &impl Serialize) {
         if let Ok(encoded) = serde_json::to_vec(compared) {
             self.comparisons.insert(key, encoded.as_slice().into());
             self.units.store(key, encoded);

@@ -50,7 +50,9 @@ pub fn compare(
             if outcome.transient {
                 note_incomplete(comparison, solver_trouble(base));
             }
-            if outcome.is_proved_equal {
+            if outcome.is_proved_equal
+                && before.function(old).fingerprint != after.function(new).fingerprint
+            {
                 comparison
                     .proved_equal
                     .push(before.function(old).id.clone());

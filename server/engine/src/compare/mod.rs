@@ -52,7 +52,9 @@ impl Engine {
         contracts::compare(&base, &candidate, &mut comparison)?;
         comparison
             .changes
-            .extend(reach::unreached(base.analysis, candidate.analysis));
+            .extend(reach::unreached(&base, &candidate));
+        self.0.caches.units.flush();
+        context.ensure_live()?;
         let as_of = params.as_of.as_deref();
         comparison.delta = to_wire(Delta::between(
             &base.manifest()?,

@@ -1,17 +1,23 @@
 //! Contracts that are left on code which no longer runs.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use semaprax_lang::hir::{ExprKind, FuncId, FunctionKind, Literal, LoopHead, Ty};
 use semaprax_protocol::{Change, ChangeKind};
 
+use super::Side;
 use super::matching::successor;
-use crate::Analysis;
 
-pub fn unreached(base: &Analysis, candidate: &Analysis) -> Vec<Change> {
+pub fn unreached(base: &Side<'_>, candidate: &Side<'_>) -> Vec<Change> {
     // A test that still calls it does not make up for a program that no longer does.
-    let walks =
-        [false, true].map(|with_tests| (reached(base, with_tests), reached(candidate, with_tests)));
+    let walks = [false, true].map(|with_tests| {
+        (
+            reached(base, candidate, with_tests),
+            reached(candidate, base, with_tests),
+        )
+    });
+    let (base, candidate) = (base.analysis, candidate.analysis);
     let declared = base.focus().flat_map(|module| base.declared(module));
     let changes = declared.filter_map(|&old| {
         let function = base.function(old);
@@ -30,9 +36,17 @@ pub fn unreached(base: &Analysis, candidate: &Analysis) -> Vec<Change> {
     changes.collect()
 }
 
-/// Each function that can run, with an entry point that leads to it.
-fn reached(analysis: &Analysis, with_tests: bool) -> HashMap<FuncId, FuncId> {
-    let program = analysis.program();
+/// Each function that can run, with an entry point that leads to it. Only code that `other` lacks is
+/// put to the solver.
+fn reached(side: &Side<'_>, other: &Side<'_>, with_tests: bool) -> HashMap<FuncId, FuncId> {
+    let (analysis, program) = (side.analysis, side.analysis.program());
+    let shared: HashSet<_> = other
+        .analysis
+        .graph()
+        .units()
+        .iter()
+        .map(|unit| unit.key)
+        .collect();
     let mut entries = analysis.entries();
     entries.retain(|&id| with_tests || analysis.is_exported(id) || analysis.main() == Some(id));
     let mut pending: Vec<_> = entries.into_iter().map(|id| (id, id)).collect();
@@ -61,6 +75,14 @@ fn reached(analysis: &Analysis, with_tests: bool) -> HashMap<FuncId, FuncId> {
             .map(|clause| clause.expr)
             .chain([function.body])
             .collect();
+        let is_changed =
+            !shared.contains(&analysis.graph().unit(id).key) && function.callees().next().is_some();
+        let dead = if is_changed {
+            dead_callees(side, id)
+        } else {
+            Vec::new()
+        };
+        let body = function.expr(function.body).span;
         while let Some(id) = exprs.pop() {
             let expr = function.expr(id);
             if let Ty::Adt(adt) = expr.ty {
@@ -73,7 +95,9 @@ fn reached(analysis: &Analysis, with_tests: bool) -> HashMap<FuncId, FuncId> {
             }
             match &expr.kind {
                 ExprKind::Call(callee, args) => {
-                    pending.push((*callee, entry));
+                    let is_dead = expr.span.start >= body.start
+                        && dead.contains(&program.function(*callee).symbol);
+                    pending.extend((!is_dead).then_some((*callee, entry)));
                     exprs.extend(args);
                 }
                 ExprKind::If(condition, then, _) if constant(*condition) == Some(true) => {
@@ -89,4 +113,20 @@ fn reached(analysis: &Analysis, with_tests: bool) -> HashMap<FuncId, FuncId> {
         }
     }
     reached
+}
+
+/// The functions that the solver shows its body never to call.
+fn dead_callees(side: &Side<'_>, id: FuncId) -> Vec<Arc<str>> {
+    let (caches, key) = (
+        &side.proofs.engine.0.caches,
+        side.proofs.key_of(id, "dead callees"),
+    );
+    let key = key.filter(|_| side.proofs.is_stable());
+    let known = key.and_then(|key| caches.comparison(&key));
+    let found = known.or_else(|| {
+        let found = side.proofs.with_prover(|prover| prover.dead_callees(id))?;
+        key.inspect(|&key| caches.keep_comparison(key, &found));
+        Some(found)
+    });
+    found.unwrap_or_default()
 }

@@ -54,13 +54,14 @@ impl Comparer<'_> {
             Finding::RuledOut => self.beyond_the_proof([old, new]).map(str::to_owned),
             Finding::Open(why) => Some(why),
         };
-        self.compared.is_proved_equal = why.is_none();
+        let is_equal = why.is_none();
+        self.compared.is_proved_equal = is_equal && !self.has(ChangeKind::RefutationHidden);
         let undecided =
             why.map(|why| format!("its body changed, and is not proved to do the same: {why}"));
         self.compared
             .changes
             .extend(undecided.map(|detail| Change::new(ChangeKind::BodyUndecided, detail)));
-        self.compared.is_proved_equal
+        is_equal
     }
 
     /// The same code may still take more frames than it did, if a callee was rewritten.

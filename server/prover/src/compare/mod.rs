@@ -6,6 +6,7 @@
 mod body;
 mod candidates;
 mod contract;
+mod dead;
 mod hidden;
 mod known;
 mod prove;
