@@ -4,7 +4,7 @@ use semaprax_lang::hir::IntTy;
 use semaprax_lang::value::Value;
 
 use super::program::{Function, Run};
-use super::types::{Fields, I64, Type, USIZE, int_literal};
+use super::types::{Fields, I64, Type, USIZE, float_literal, int_literal};
 use super::writer::{Variable, Writer};
 
 impl Writer {
@@ -42,6 +42,18 @@ impl Writer {
             let clause = fitted.unwrap_or_else(|| self.clause(2));
             function.ensures.push(clause);
         }
+        if let (Type::Int(_), false, true) = (function.returns, self.uses_world, self.one_in(12)) {
+            // Only the guard keeps this clause from calling its function for ever.
+            let args = function
+                .params
+                .iter()
+                .map(|it| self.expr_in_clause(it.ty, 0));
+            let call = format!("{}({})", function.name, args.collect::<Vec<_>>().join(", "));
+            let (guard, compare) = (self.clause(0), self.template("<compare>", 0));
+            function
+                .ensures
+                .push(format!("{guard} || result {compare} {call}"));
+        }
     }
 
     fn fitted_clause(
@@ -50,6 +62,21 @@ impl Writer {
         returned: &[(&Run, &Value)],
     ) -> Option<String> {
         let (run, result) = self.pick_any(returned)?;
+        if let Some(seen) = as_float(result) {
+            let all = returned.iter().filter_map(|(_, it)| as_float(it));
+            let (low, high) = (all.clone().fold(seen, f64::min), all.fold(seen, f64::max));
+            let [seen, low, high] = [seen, low, high].map(|it| float_literal(it, function.returns));
+            return Some(match self.below(8) {
+                0 | 1 => format!("result {} {low}", self.pick(&[">=", ">=", ">"])),
+                2 | 3 => format!("result {} {high}", self.pick(&["<=", "<=", "<"])),
+                4 => "result == result".to_owned(),
+                5 => format!(
+                    "!(result {})",
+                    self.pick(&[format!("<= {low}"), format!(">= {high}")])
+                ),
+                _ => format!("!({}) || result != {seen}", is_input(function, run)?),
+            });
+        }
         let which = self.below(2);
         let (term, int, seen) = measure("result", function.returns, result, which)?;
         let all = returned
@@ -93,13 +120,71 @@ fn is_input(function: &Function, run: &Run) -> Option<String> {
     let mut parts: Vec<_> = measures
         .map(|(term, int, number)| format!("{term} == {}", int_literal(number, int)))
         .collect();
+    for (param, arg) in function.params.iter().zip(&run.args) {
+        parts.extend(as_float(arg).map(|it| match it.is_nan() {
+            true => format!("{0} != {0}", param.name),
+            false => format!("{} == {}", param.name, float_literal(it, param.ty)),
+        }));
+    }
     parts.dedup();
     (!parts.is_empty()).then(|| parts.join(" && "))
+}
+
+fn as_float(value: &Value) -> Option<f64> {
+    match *value {
+        Value::F32(number) => Some(number.into()),
+        Value::F64(number) => Some(number),
+        _ => None,
+    }
+}
+
+/// The length of a collection, or a number in its first item.
+fn measure_collection(
+    place: &str,
+    ty: Type,
+    value: &Value,
+    which: usize,
+) -> Option<(String, IntTy, i128)> {
+    let (len, first, field) = match ty {
+        Type::Rows => ("vec_len<Row>(@)", "vec_field<Row>(@, 0usize, \"id\")", 0),
+        Type::Spans => ("vec_len<Span>(@)", "vec_get<Span>(@, 0usize).hi", 1),
+        Type::Words => (
+            "vec_len<string>(@)",
+            "str_len_bytes(vec_str_at(@, 0usize))",
+            0,
+        ),
+        Type::Counts => ("map_len(@)", "map_value_at(@, 0usize)", 1),
+        Type::Table => (
+            "map_len<i64, i64>(@)",
+            "map_value_at<i64, i64>(@, 0usize)",
+            1,
+        ),
+        Type::Set => ("set_len<i64>(@)", "set_key_at<i64>(@, 0usize)", 0),
+        _ => return None,
+    };
+    let part = |of: &Value, at: usize| match of {
+        Value::Adt { fields, .. } => fields[at].clone(),
+        other => other.clone(),
+    };
+    let Value::Vec { items, .. } = part(value, 0) else {
+        return None;
+    };
+    if which == 0 {
+        return Some((len.replace('@', place), IntTy::Usize, items.len() as i128));
+    }
+    let number = match items.first().map(|item| part(item, field)) {
+        Some(Value::Int(number)) => number,
+        Some(Value::Text(text)) => text.len() as i128,
+        _ => 0,
+    };
+    let term = format!("(if {len} > 0usize {{ {first} }} else {{ 0 }})");
+    Some((term.replace('@', place), IntTy::I64, number))
 }
 
 /// One of two integer terms over `place` that cannot fail, with its type and its value for `value`.
 fn measure(place: &str, ty: Type, value: &Value, which: usize) -> Option<(String, IntTy, i128)> {
     let (term, ty, number) = match (ty, value) {
+        _ if ty.is_collection() => return measure_collection(place, ty, value, which),
         (Type::Int(_), &Value::Int(number)) => (place.to_owned(), ty, number),
         (_, &Value::Bool(truth)) => (
             format!("(if {place} {{ 1 }} else {{ 0 }})"),

@@ -1,8 +1,8 @@
-//! Small sets of values, each with the clause that admits exactly those.
+//! Small sets of values, each with a clause that admits those. Of floats and collections it admits more.
 
 use semaprax_lang::hir::IntTy;
 
-use super::types::{Type, U8, int_literal};
+use super::types::{Type, U8, float_literal, int_literal};
 use super::writer::Writer;
 
 pub struct Domain {
@@ -29,7 +29,8 @@ impl Writer {
                 place,
                 (0..size.min(4)).map(|_| self.string_literal().to_owned()),
             ),
-            Type::Float => one_of(place, ["0.5", "-3.0"].map(str::to_owned).into_iter()),
+            Type::Float | Type::Float32 => self.floats(place, ty, size),
+            _ if ty.is_collection() => self.collections(ty, size),
             Type::Slice => self.bytes(place, 0..=2),
             Type::Array => self.bytes(&format!("array_as_slice({place})"), 3..=3),
             Type::Bytes => self.bytes(&format!("bytes_as_slice({place})"), 0..=2),
@@ -59,6 +60,55 @@ impl Writer {
             _ => self.number(int) - self.below(size) as i128,
         };
         window(place, int, low.clamp(int.min(), int.max() - width), width)
+    }
+
+    fn floats(&mut self, place: &str, ty: Type, size: usize) -> Domain {
+        let mut numbers: Vec<_> = (0..size).map(|_| self.float(ty)).collect();
+        numbers.sort_by(f64::total_cmp);
+        let values: Vec<_> = numbers.iter().map(|&it| float_literal(it, ty)).collect();
+        let (low, high) = (&values[0], &values[size - 1]);
+        let clause = match self.below(4) {
+            _ if numbers.iter().any(|it| it.is_nan()) => "true".to_owned(),
+            0 => return one_of(place, values.into_iter().take(4)),
+            _ => format!("{place} >= {low} && {place} <= {high}"),
+        };
+        Domain { values, clause }
+    }
+
+    fn collections(&mut self, ty: Type, size: usize) -> Domain {
+        let value = |count: usize| {
+            let item = |this: &mut Self| {
+                let (key, number, word) = (
+                    this.below(3),
+                    this.number(IntTy::I64),
+                    this.string_literal(),
+                );
+                match ty {
+                    Type::Rows => format!("Row {{ id: {number}, score: {key}, name: {word} }}"),
+                    Type::Spans => format!("Span {{ lo: {key}, hi: {} }}", number.max(2)),
+                    Type::Words => word.to_owned(),
+                    Type::Counts => format!("{word}: {number}"),
+                    Type::Table => format!("{key}: {number}"),
+                    _ => key.to_string(),
+                }
+            };
+            let items: Vec<_> = (0..count % 4).map(|_| item(self)).collect();
+            let (items, spare, name) = (items.join(", "), self.below(2), ty.name());
+            match (ty, name.strip_prefix("Vec")) {
+                (_, Some(of)) => {
+                    format!("vec_reserve_exact{of}(vec_of{of}({items}), {spare}usize)")
+                }
+                (Type::List, _) => format!("{name} [{items}]"),
+                (Type::Function, _) => {
+                    format!("constant {{ answer: {} }}", self.number(IntTy::I64))
+                }
+                _ => format!("{name}({}usize) [{items}]", count % 4 + spare),
+            }
+        };
+        Domain {
+            values: (0..size.min(8)).map(value).collect(),
+            clause: "true".to_owned(),
+        }
     }
 
     fn product(&mut self, head: &str, fields: Vec<(&str, String, Type)>) -> Domain {

@@ -2,7 +2,7 @@
 
 use semaprax_lang::hir::IntTy;
 
-use super::types::{I32, I64, Type, U8, USIZE, int_literal};
+use super::types::{I32, I64, Type, U8, USIZE, float_literal, int_literal};
 use super::writer::Writer;
 
 impl Writer {
@@ -12,6 +12,7 @@ impl Writer {
         };
         let written = match self.below(20) {
             0 | 1 => None,
+            _ if ty.is_collection() => Some(self.collection(ty, depth)),
             _ if ty == Type::Slice || ty.is_owned() => Some(self.sequence(ty, depth)),
             2 | 3 => Some(format!(
                 "(if {} {{ {} }} else {{ {} }})",
@@ -28,6 +29,9 @@ impl Writer {
     }
 
     fn leaf(&mut self, ty: Type) -> String {
+        if ty.is_collection() {
+            return self.collection(ty, 0);
+        }
         if ty.is_owned() {
             return self.sequence(ty, 0);
         }
@@ -40,7 +44,7 @@ impl Writer {
             Type::Int(int) => format!("({})", int_literal(self.number(int), int)),
             Type::Bool => self.template("(<i64> <compare> <small>)", 0),
             Type::Char => self.char_literal().to_owned(),
-            Type::Float => self.pick(&["0.0", "0.5", "(-2.5)", "9.3e18"]).to_owned(),
+            Type::Float | Type::Float32 => format!("({})", float_literal(self.float(ty), ty)),
             Type::Array => format!("[{}u8, {}u8, 255u8]", self.below(3), self.below(200)),
             Type::Slice => "array_as_slice(table)".to_owned(),
             _ => self.construct(ty, 0),
@@ -73,6 +77,21 @@ impl Writer {
     }
 
     fn operation(&mut self, ty: Type, depth: usize) -> Option<String> {
+        if self.uses_world
+            && self.one_in(2)
+            && let Some(read) = self.of_world(ty, depth)
+        {
+            return Some(read);
+        }
+        if let Some(float) = self.theme.filter(|it| it.is_float() && self.one_in(2)) {
+            match (ty, float.name()) {
+                (Type::Bool, name) => {
+                    return Some(self.template(&format!("(<{name}> <compare> <{name}>)"), depth));
+                }
+                (I64, "f64") => return Some(self.template("i64_from_f64(<f64>)", depth)),
+                _ => {}
+            }
+        }
         if self.uses_owners
             && self.one_in(2)
             && let Some(read) = self.read_owner(ty, depth)
@@ -85,6 +104,11 @@ impl Writer {
                 return Some(format!("{}?", self.expr(self.returns, depth)));
             }
             Type::Int(int) if !self.one_in(4) => return Some(self.arithmetic(int, depth)),
+            I64 if self.uses_owners && self.one_in(3) => &[
+                "box_into_inner<i64>(box_new<i64>(<i64>))",
+                "(match own iter_next<i64>(vec_into_iter<i64>(<Vec>)) { IterStep::Yield { item: #, rest: #_ } => #, IterStep::Done {} => -1, })",
+                "({ let # = vec_sort<f64>(vec_of<f64>(<f64>, <f64>)); i64_from_f64(vec_get<f64>(#, <index>)) })",
+            ],
             I64 => &[
                 "(-<i64>)",
                 "i64_from_u8(<u8>)",
@@ -92,6 +116,7 @@ impl Writer {
                 "i64_from_usize(<usize>)",
                 "i64_from_f64(<f64>)",
                 "<Span>.hi",
+                "occurrences(<Slice>, <u8>)",
                 "<Base>.scaled(<i64>)",
                 "<Child>.scaled(<i64>)",
                 "<Child>.share(<i64>)",
@@ -99,10 +124,22 @@ impl Writer {
             ],
             I32 => &["(-<i32>)", "choose<i32>(<bool>, <i32>, <i32>)"],
             U8 => &["u8_from_i64(<i64>)", "<Duo>.second", "<byte>", "<byte>"],
+            USIZE if self.uses_owners && self.one_in(2) => &[
+                "byte_zero_prefix(<Slice>)",
+                "byte_prefix_class(<Slice>, <index>, <usize>, <u8>, 200u8, <u8>, 3u8)",
+                "(match byte_read_le(<Slice>, <index>, <index>) { Option::Some { value: # } => #, _ => 9usize, })",
+            ],
             USIZE => &[
                 "usize_from_i64(<i64>)",
                 "usize_from_u8(<u8>)",
                 "byte_len(<Slice>)",
+            ],
+            Type::Float32 => &[
+                "(<f32> / <f32>)",
+                "(<f32> * <f32>)",
+                "(<f32> + <f32>)",
+                "(<f32> - <f32>)",
+                "(-<f32>)",
             ],
             Type::Bool if self.one_in(2) => {
                 let compared = Type::Int(self.int_type());
@@ -162,10 +199,11 @@ impl Writer {
         format!("({left} {op} {right})")
     }
 
-    /// Fills each `<hole>` of `form`: a type's name, or one of the words below.
+    /// Fills each `<hole>` of `form`: a type's name, or one of the words below. `#` becomes a new name.
     pub fn template(&mut self, form: &str, depth: usize) -> String {
         let mut text = String::new();
-        let mut rest = form;
+        let form = form.replace('#', &self.fresh_name());
+        let mut rest = form.as_str();
         while let Some((before, after)) = rest.split_once('<') {
             let (hole, after) = after.split_once('>').unwrap();
             text += before;
@@ -182,7 +220,9 @@ impl Writer {
     }
 
     fn hole(&mut self, hole: &str, depth: usize) -> String {
-        use Type::{Base, Bool, Bytes, Char, Child, Duo, Float, Hue, Slice, Span, String, Vec};
+        use Type::{
+            Base, Bool, Bytes, Char, Child, Duo, Float, Float32, Hue, Slice, Span, String, Vec,
+        };
         match hole {
             "compare" => self.pick(&["<", "<=", ">", ">=", "==", "!="]).to_owned(),
             "small" => self.below(4).to_string(),
@@ -196,13 +236,18 @@ impl Writer {
                 self.hole("index", depth),
                 self.fresh_name()
             ),
+            "row" => self.template("(Row { id: <i64>, score: <offset>, name: <string> })", 0),
+            "selector" => {
+                let flags = self.pick(&[0, 1 << 62, 2 << 62, 3u64 << 62]);
+                format!("({flags}usize + {})", self.hole("index", 0))
+            }
             "text" => self
                 .named(String)
                 .unwrap_or_else(|| self.string_literal().to_owned()),
             _ => {
                 let types = [
-                    I64, I32, U8, USIZE, Bool, Char, Float, Span, Duo, Hue, Base, Child, Slice,
-                    String, Bytes, Vec,
+                    I64, I32, U8, USIZE, Bool, Char, Float, Float32, Span, Duo, Hue, Base, Child,
+                    Slice, String, Bytes, Vec,
                 ];
                 self.expr(
                     types.into_iter().find(|ty| ty.bare_name() == hole).unwrap(),
@@ -236,7 +281,7 @@ impl Writer {
         let fitting: Vec<_> = self
             .callees
             .iter()
-            .filter(|callee| callee.returns == ty)
+            .filter(|callee| callee.returns == ty && !(self.uses_world && self.in_clause))
             .cloned()
             .collect();
         let callee = self.pick_any(&fitting)?;

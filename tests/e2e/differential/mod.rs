@@ -3,6 +3,8 @@
 //! `SEMAPRAX_DIFFERENTIAL_PROGRAMS` and `SEMAPRAX_DIFFERENTIAL_SEED` set how many programs to try, and
 //! the seed of the first. With `--nocapture` the counts are printed.
 
+mod algorithm;
+mod collection;
 mod contract;
 mod domain;
 mod expr;

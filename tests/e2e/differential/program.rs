@@ -6,7 +6,7 @@ use semaprax_lang::value::{self, Value};
 use semaprax_lang::{Options, SourceFile};
 
 use super::domain::{Domain, tuples, window};
-use super::types::{I64, LIBRARY, LIBRARY_FUNCTIONS, LIBRARY_TYPES, Type, int_literal};
+use super::types::{EFFECTS, I64, LIBRARY, OWNER_LIBRARY, Type, int_literal};
 use super::writer::{Signature, Variable, Writer};
 
 pub const STEPS: u64 = 200_000;
@@ -25,11 +25,12 @@ pub struct Function {
     pub returns: Type,
     pub requires: Vec<String>,
     pub ensures: Vec<String>,
-    body: String,
+    pub body: String,
     /// For each parameter, the values to try.
-    values: Vec<Vec<String>>,
+    pub values: Vec<Vec<String>>,
     /// Its `requires` clauses admit nothing but those values.
     pub is_closed: bool,
+    pub uses_world: bool,
 }
 
 impl Generated {
@@ -42,6 +43,11 @@ impl Generated {
         };
         let count = writer.pick(&[1, 2, 2, 2, 3]);
         for index in 0..count {
+            if index == 0 && writer.one_in(5) {
+                generated.functions.push(writer.algorithm("f0".to_owned()));
+                writer.callees.push(generated.functions[0].signature());
+                continue;
+            }
             for attempt in 1..=ATTEMPTS {
                 let is_closed = index + 1 == count || writer.one_in(2);
                 generated
@@ -64,17 +70,22 @@ impl Generated {
     }
 
     pub fn sources(&self) -> [String; 2] {
-        let types =
-            LIBRARY_TYPES.map(|name| format!("use type @id(\"{name}\") from lib as {name};\n"));
-        let functions = LIBRARY_FUNCTIONS
-            .iter()
-            .chain(&["f0"])
-            .map(|name| format!("use function @id(\"{name}\") from lib as {name};\n"));
-        let imports: String = types.into_iter().chain(functions).collect();
+        let owners = if self.uses_owners { OWNER_LIBRARY } else { "" };
+        let library = format!("{LIBRARY}{owners}{}", self.functions[0].source());
+        let import = |declaration: &str| {
+            let (name, rest) = declaration.split_once("\") ").unwrap();
+            let kind = if rest.starts_with("fn ") {
+                "function"
+            } else {
+                "type"
+            };
+            format!("use {kind} @id(\"{name}\") from lib as {name};\n")
+        };
+        let imports: String = library.split("@id(\"").skip(1).map(import).collect();
         let others: String = self.functions[1..].iter().map(Function::source).collect();
         [
-            format!("{LIBRARY}{}", self.functions[0].source()),
-            format!("module app;\n{imports}record Unused {{}}\n{others}"),
+            format!("module lib;\npermit {EFFECTS}\n{library}"),
+            format!("module app;\n{imports}permit {EFFECTS}\nrecord Unused {{}}\n{others}"),
         ]
     }
 
@@ -98,21 +109,14 @@ impl Generated {
 
     fn run_last(&self) -> Vec<Run> {
         let (program, function) = (self.compile(), &self.functions[self.functions.len() - 1]);
-        let id = function.id(&program);
-        let mut machine = Machine::new(&program, STEPS);
-        let mut run = |args: Vec<Value>| {
-            let result = match machine.observe(id, &args) {
-                Observation::Rejected(_) => return None,
-                Observation::Stopped(_) => None,
+        let run = |(args, seen)| {
+            let result = match seen {
                 Observation::Returned { value, .. } => Some(value),
+                _ => None,
             };
-            Some(Run { args, result })
+            Run { args, result }
         };
-        function
-            .inputs(&program)
-            .into_iter()
-            .filter_map(&mut run)
-            .collect()
+        function.observe(&program).into_iter().map(run).collect()
     }
 }
 
@@ -156,6 +160,31 @@ impl Function {
         tuples(&values.collect::<Vec<_>>())
     }
 
+    /// What each admitted input gives, in each of a few worlds if it reads the world.
+    pub fn observe(&self, program: &Program) -> Vec<(Vec<Value>, Observation)> {
+        let worlds: &[&str] = match self.uses_world {
+            false => &[""],
+            true => &[
+                "",
+                r#"with { args: ["12"], env: ["A": ""], files: ["a": "xy", "12": ""] }"#,
+                r#"with { args: ["", "-7", "é"], env: ["A": "b", "BC": "d"], replies: [1usize, 0usize, 2usize] }"#,
+            ],
+        };
+        let (id, inputs, mut runs) = (self.id(program), self.inputs(program), Vec::new());
+        let mut machine = Machine::new(program, STEPS);
+        for world in worlds {
+            let host = value::parse_call(&format!("f() {world}")).unwrap().host;
+            machine.host = Some(host);
+            runs.extend(
+                inputs
+                    .iter()
+                    .map(|args| (args.clone(), machine.observe(id, args))),
+            );
+        }
+        runs.retain(|(_, seen)| !matches!(seen, Observation::Rejected(_)));
+        runs
+    }
+
     fn signature(&self) -> Signature {
         let is_literal = |ty: Type| self.is_closed && !matches!(ty, Type::Slice | Type::Bytes);
         let params = self.params.iter().zip(&self.values);
@@ -177,8 +206,8 @@ impl Function {
     }
 
     fn source(&self) -> String {
-        let mode = |ty| {
-            if matches!(ty, Type::Slice | Type::Bytes | Type::Vec) {
+        let mode = |ty: Type| {
+            if ty == Type::Slice || ty.is_owned() && ty != Type::String {
                 "borrow "
             } else {
                 ""
@@ -202,15 +231,20 @@ impl Function {
             .map(|text| clause("ensures", text))
             .collect();
         let (name, params, returns) = (&self.name, params.join(", "), self.returns.name());
+        let uses = if self.uses_world {
+            format!(" uses {EFFECTS}")
+        } else {
+            String::new()
+        };
         format!(
-            "@id(\"{name}\") fn {name}({params}) -> {returns}\n{requires}{ensures}{{\n    {}\n}}\n",
+            "@id(\"{name}\") fn {name}({params}) -> {returns}{uses}\n{requires}{ensures}{{\n    {}\n}}\n",
             with_table(&self.body)
         )
     }
 }
 
 /// Declares the array that stands in when an expression needs a slice and has none.
-fn with_table(text: &str) -> String {
+pub fn with_table(text: &str) -> String {
     if text.contains("(table)") {
         format!("({{ let table = [3u8, 0u8, 200u8]; {text} }})")
     } else {
@@ -222,7 +256,7 @@ impl Writer {
     fn function(&mut self, name: String, is_closed: bool) -> Function {
         self.variables.clear();
         self.returns = match self.any_type() {
-            Type::Slice | Type::Array => I64,
+            Type::Slice | Type::Array | Type::Function => I64,
             _ if self.one_in(10) => Type::Bool,
             _ if self.one_in(4) => I64,
             other => other,
@@ -233,7 +267,7 @@ impl Writer {
             domains.push(window(
                 &self.declare(I64, false),
                 IntTy::I64,
-                0,
+                self.pick(&[0, 0, 0, 251]),
                 self.pick(&[3, 5, 12]),
             ));
         }
@@ -269,6 +303,7 @@ impl Writer {
             self.body()
         };
         let values = domains.into_iter().map(|domain| domain.values).collect();
+        let is_exact = |param: &Variable| !param.ty.is_float() && !param.ty.is_collection();
         Function {
             name,
             params: self.variables.clone(),
@@ -277,7 +312,8 @@ impl Writer {
             ensures: Vec::new(),
             body,
             values,
-            is_closed,
+            is_closed: is_closed && !self.uses_world && self.variables.iter().all(is_exact),
+            uses_world: self.uses_world,
         }
     }
 
@@ -290,6 +326,10 @@ impl Writer {
                     "let {} = {call};\n    ",
                     this.declare(callee.returns, false)
                 );
+            }
+            if let Some(theme) = this.theme.filter(|_| this.one_in(2)) {
+                let value = this.expr(theme, 3);
+                text += &format!("let mut {} = {value};\n    ", this.declare(theme, true));
             }
             let statements = this.pick(&[0, 0, 1, 2]);
             text += &this.statements(statements, 2);
@@ -332,6 +372,7 @@ impl Writer {
             };
             format!("let {earlier} = {name}({fuel} - {by}{others}); {value}")
         });
-        format!("if {fuel} <= 0 || {fuel} > 30 {{ {base} }} else {{ {step} }}")
+        let is_last = self.pick(&["<=", "<=", "=="]);
+        format!("if {fuel} {is_last} 0 || {fuel} > 300 {{ {base} }} else {{ {step} }}")
     }
 }

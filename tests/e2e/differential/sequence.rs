@@ -24,6 +24,7 @@ impl Writer {
                 "string_trim(<text>)",
                 "string_slice(<text>, <offset>, <offset>)",
                 "string_from_utf8(<Slice>)",
+                "string_format(\"{}-{}{}\", <i64>, <bool>, <string>)",
             ],
             (Type::Bytes, None) => &[
                 "bytes_zeroed(3usize)",
@@ -34,6 +35,8 @@ impl Writer {
                 "bytes_set(<Bytes>, <index>, <u8>)",
                 "bytes_copy(<Slice>)",
                 "bytes_set5(bytes_zeroed(6usize), <index>, <u8>, 1u8, 2u8, 3u8, 4u8)",
+                "bytes_set1_or5_from_slice(bytes_zeroed(6usize), <index>, <u8>, <Slice>, <selector>)",
+                "bytes_set1_or6_or48_from_slice(bytes_zeroed(49usize), <index>, <u8>, <Slice>, <selector>)",
             ],
             (_, None) => &[
                 "vec_with_capacity<i64>(4usize)",
@@ -69,9 +72,15 @@ impl Writer {
 
     /// Reads a `ty` from an owner.
     pub fn read_owner(&mut self, ty: Type, depth: usize) -> Option<String> {
-        let owner = self.variable(|variable| variable.ty.is_owned())?;
+        let owner =
+            self.variable(|variable| variable.ty.is_owned() || variable.ty.is_collection())?;
         let forms: &[&str] = match (owner.ty, ty) {
-            (Type::Vec, I64) => &["vec_get<i64>(@, <index>)"],
+            (Type::Vec, I64) => &["vec_get<i64>(@, <index>)", "total(@)"],
+            (Type::Vec, Type::Bool) => &[
+                "holds(@, <i64>)",
+                "all_within(@, <i64>, <i64>)",
+                "ascending(@)",
+            ],
             (Type::Vec, USIZE) => &["vec_len<i64>(@)", "vec_capacity<i64>(@)"],
             (Type::Bytes, USIZE) => &["byte_len(bytes_as_slice(@))"],
             (Type::Bytes, U8) => &[
@@ -96,15 +105,16 @@ impl Writer {
                 "str_contains(string_as_str(@), str\"a\")",
             ],
             (Type::String, Type::Option) => &["string_to_i64(@)"],
-            _ => return None,
+            (collection, _) => Self::collection_reads(collection, ty),
         };
-        let form = self.pick(forms).replace('@', &owner.name);
+        let form = self.pick_any(forms)?.replace('@', &owner.name);
         Some(self.template(&form, depth))
     }
 
     /// The new value of the owner `name`.
     pub fn renewal(&mut self, name: &str, ty: Type, depth: usize) -> String {
         let forms: &[&str] = match ty {
+            _ if ty.is_collection() => return self.collection_update(name, ty, depth),
             Type::String => &["string_concat(@, <string>)", "<string>"],
             Type::Bytes => &["bytes_set(@, <index>, <u8>)"],
             _ => &[

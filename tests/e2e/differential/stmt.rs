@@ -1,4 +1,4 @@
-//! Blocks and statements. Every loop ends.
+//! Blocks and statements. A few loops do not end.
 
 use super::types::{I64, Type, U8, int_literal};
 use super::writer::Writer;
@@ -32,6 +32,7 @@ impl Writer {
                 self.branch(depth - 1)
             )),
             8 => Some(self.exit(depth)),
+            9 if self.one_in(4) => Some(format!("\n    //@ assert {}", self.clause(0))),
             _ => None,
         };
         written.unwrap_or_else(|| {
@@ -107,6 +108,8 @@ impl Writer {
             variable.ty == Type::Slice || variable.ty == Type::Vec && !variable.assignable
         });
         text += &match sequence.filter(|_| self.one_in(2)) {
+            _ if self.uses_owners && self.one_in(5) => self
+                .scoped(|this| format!("{} {}0 }}", this.collection_loop(), this.loop_body(depth))),
             Some(sequence) => self.scoped(|this| {
                 let item = this.declare(if sequence.ty == Type::Vec { I64 } else { U8 }, false);
                 format!(
@@ -148,7 +151,12 @@ impl Writer {
             self.declare(Type::Int(int), false),
             self.declare(Type::Int(int), false),
         );
-        let (start, condition, step) = match self.below(6) {
+        let (start, condition, step) = match self.below(7) {
+            6 => (
+                literal(0),
+                format!("{counter} {} {limit}", self.pick(&["<", "!="])),
+                format!("+ {} % {}", self.expr(Type::Int(int), 0), literal(3)),
+            ),
             0 => (
                 limit.clone(),
                 format!("{counter} > {}", literal(0)),
@@ -182,6 +190,9 @@ impl Writer {
             // It is as likely to be false as true, and must then not be believed.
             text += &format!("//@ invariant {}\n    ", self.clause(0));
         }
+        if self.one_in(12) {
+            text += &format!("//@ decreases {}\n    ", self.pick(&[&counter, &limit]));
+        }
         let tail = if self.one_in(6) {
             self.expr(I64, 1)
         } else {
@@ -194,8 +205,12 @@ impl Writer {
     }
 
     pub fn clause(&mut self, depth: usize) -> String {
+        self.expr_in_clause(Type::Bool, depth)
+    }
+
+    pub fn expr_in_clause(&mut self, ty: Type, depth: usize) -> String {
         let outer = std::mem::replace(&mut self.in_clause, true);
-        let clause = self.expr(Type::Bool, depth);
+        let clause = self.expr(ty, depth);
         self.in_clause = outer;
         clause.replace('\n', " ")
     }

@@ -3,12 +3,15 @@
 use semaprax_lang::hir::IntTy;
 use semaprax_tests::Random;
 
-use super::types::{I32, I64, Type, U8, USIZE};
+use super::types::{COLLECTIONS, I32, I64, Type, U8, USIZE};
 
 pub struct Writer {
     pub random: Random,
     /// Whether to use strings, `Bytes` and `Vec`, which the Wasm emitter lacks.
     pub uses_owners: bool,
+    pub uses_world: bool,
+    /// A type that this program uses often, so that its operations meet each other.
+    pub theme: Option<Type>,
     /// The generated functions that may be called.
     pub callees: Vec<Signature>,
     pub variables: Vec<Variable>,
@@ -36,8 +39,17 @@ pub struct Variable {
 impl Writer {
     pub fn new(seed: u64) -> Self {
         let mut random = Random::new(seed);
-        let uses_owners = random.below(3) == 0;
+        let uses_owners = random.below(2) == 0;
+        let theme = match (uses_owners, random.below(8)) {
+            (true, 0..=3) => Some(*random.pick(&COLLECTIONS)),
+            (true, 4) => Some(Type::String),
+            (false, 0 | 1) => Some(Type::Float),
+            (false, 2) => Some(Type::Float32),
+            _ => None,
+        };
         Self {
+            uses_world: uses_owners && theme.is_none() && random.below(3) == 0,
+            theme,
             random,
             uses_owners,
             callees: Vec::new(),
@@ -118,6 +130,9 @@ impl Writer {
             Array, Base, Bool, Bytes, Char, Child, Duo, Float, Hue, Option, Result, Shape, Slice,
             Span, String, Vec,
         };
+        if let Some(theme) = self.theme.filter(|_| self.one_in(2)) {
+            return theme;
+        }
         match self.below(10) {
             0..=2 if self.uses_owners => self.pick(&[String, String, Vec, Vec, Bytes]),
             0..=5 => self.pick(&[I64, I64, I64, I64, I32, U8, USIZE]),
@@ -149,6 +164,37 @@ impl Writer {
             _ => self.below(8) as i128,
         };
         value.clamp(int.min(), int.max())
+    }
+
+    /// Mostly plain, and otherwise at or next to an edge of the type or of a conversion.
+    pub fn float(&mut self, ty: Type) -> f64 {
+        let (largest, least, exact) = match ty {
+            Type::Float32 => (f32::MAX.into(), f32::from_bits(1).into(), 2f64.powi(24)),
+            _ => (f64::MAX, f64::from_bits(1), 2f64.powi(53)),
+        };
+        let edges = [
+            0.0,
+            1.0,
+            largest,
+            least,
+            exact,
+            2f64.powi(63),
+            f64::INFINITY,
+            f64::NAN,
+        ];
+        let size = match self.below(3) {
+            0 => self.pick(&edges),
+            _ => self.pick(&[0.0, 0.1, 0.5, 1.0, 2.0, 2.5, 3.0, 100.0]),
+        };
+        let value = if self.one_in(4) { -size } else { size };
+        match (self.below(10), ty) {
+            (0, Type::Float32) => (value as f32).next_up().into(),
+            (1, Type::Float32) => (value as f32).next_down().into(),
+            (_, Type::Float32) => (value as f32).into(),
+            (0, _) => value.next_up(),
+            (1, _) => value.next_down(),
+            _ => value,
+        }
     }
 
     pub fn char_literal(&mut self) -> &'static str {
