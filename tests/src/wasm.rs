@@ -3,13 +3,16 @@ use std::sync::Arc;
 use semaprax_lang::hir::{AdtKind, FuncId, IntTy, Program, Scalar, Ty};
 use semaprax_lang::value::Value;
 use semaprax_lang::wasm::{self, NoArtifact};
-use wasmi::{Engine, Instance, Module, Store, Val};
+use wasmi::{Config, Engine, Instance, Module, Store, TrapCode, Val};
+
+const FUEL: u64 = 20_000_000;
 
 /// A program's Wasm module in a real engine, called with the interpreter's values.
 pub struct WasmModule<'p> {
     program: &'p Program,
     store: Store<()>,
     instance: Instance,
+    ran_out: bool,
 }
 
 impl<'p> WasmModule<'p> {
@@ -18,15 +21,22 @@ impl<'p> WasmModule<'p> {
             .iter()
             .map(|&id| (program.function(id).id.clone(), id))
             .collect();
-        let engine = Engine::default();
+        let engine = Engine::new(Config::default().consume_fuel(true));
         let module = Module::new(&engine, wasm::emit(program, &exports)?).unwrap();
         let mut store = Store::new(&engine, ());
+        store.set_fuel(FUEL).unwrap();
         let instance = Instance::new(&mut store, &module, &[]).unwrap();
         Ok(Self {
             program,
             store,
             instance,
+            ran_out: false,
         })
+    }
+
+    /// Whether the last call trapped only because it took too long.
+    pub fn ran_out(&self) -> bool {
+        self.ran_out
     }
 
     /// `None` is a trap.
@@ -42,7 +52,11 @@ impl<'p> WasmModule<'p> {
         let mut results = Vec::new();
         self.flatten(function.return_ty, None, &mut results, &mut Vec::new());
         let export = self.instance.get_func(&self.store, &function.id).unwrap();
-        match export.call(&mut self.store, &slots, &mut results) {
+        self.store.set_fuel(FUEL).unwrap();
+        let outcome = export.call(&mut self.store, &slots, &mut results);
+        self.ran_out =
+            matches!(&outcome, Err(it) if it.as_trap_code() == Some(TrapCode::OutOfFuel));
+        match outcome {
             Ok(()) => Some(self.gather(function.return_ty, &mut results.iter())),
             Err(error) if error.as_trap_code().is_some() => None,
             Err(error) => panic!("{error}"),

@@ -13,11 +13,10 @@ mod lower;
 mod plan;
 pub mod product;
 
-pub use builtins::Input as WorldInput;
 pub use check::*;
 pub use exec::{
-    Moment, Point, Probes, Received, Refusal, Request, SideCondition, SymValue, Visit,
-    admitted_ranges,
+    Moment, Point, Probes, Received, Refusal, Request, SideCondition, Surroundings, SymValue,
+    Visit, admitted_ranges,
 };
 pub use graph::{CallGraph, Unit, declaration};
 pub use plan::*;

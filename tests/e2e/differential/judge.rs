@@ -5,7 +5,10 @@ use semaprax_lang::interp::{Cause, Failure, Machine, Observation, Stop};
 use semaprax_lang::value::{self, Value};
 use semaprax_prover::{Counterexample, FunctionReport, Goal, Obstacle, Verdict, Violation};
 
-use super::program::{Function, STEPS};
+use super::program::Function;
+
+/// As many as `run` allows.
+const REPLAY_STEPS: u64 = 250_000_000;
 
 pub struct Judge<'p> {
     program: &'p Program,
@@ -28,15 +31,7 @@ enum Evidence {
 impl<'p> Judge<'p> {
     pub fn new(program: &'p Program, function: &Function) -> Self {
         let id = function.id(program);
-        let mut machine = Machine::new(program, STEPS);
-        let runs = function
-            .inputs(program)
-            .into_iter()
-            .map(|args| (machine.observe(id, &args), args));
-        let runs: Vec<_> = runs
-            .filter(|(seen, _)| !matches!(seen, Observation::Rejected(_)))
-            .map(|(seen, args)| (args, seen))
-            .collect();
+        let runs = function.observe(program);
         let ran_out = runs
             .iter()
             .flat_map(|(_, seen)| stops(seen))
@@ -94,7 +89,9 @@ impl<'p> Judge<'p> {
             .zip(&counterexample.args)
             .filter_map(parse)
             .collect();
-        let seen = Machine::new(self.program, u64::MAX).observe(self.id, &args);
+        let mut machine = Machine::new(self.program, REPLAY_STEPS);
+        machine.host = Some(value::parse_call(&format!("f(){}", counterexample.world))?.host);
+        let seen = machine.observe(self.id, &args);
         let is_confirmed = match counterexample.violation {
             Violation::Ensures { .. } | Violation::Diverges { .. } | Violation::TooDeep { .. } => {
                 evidence(&seen, goal) == Evidence::Violated
@@ -150,12 +147,13 @@ impl<'p> Judge<'p> {
     }
 
     /// For a function that has been given its suggested `requires`.
-    pub fn is_mended(&self) -> Result<(), String> {
+    pub fn is_mended(&self, goal: &Goal) -> Result<(), String> {
         if self.is_exhaustive && self.runs.is_empty() {
             return Err("the suggestion admits nothing".to_owned());
         }
-        self.never("mended by the suggestion", |seen| {
-            first_failure(seen).is_some()
+        self.never("mended by the suggestion", |seen| match goal {
+            Goal::Termination => matches!(stops(seen).first(), Some(Stop::TooDeep { .. })),
+            _ => first_failure(seen).is_some(),
         })
     }
 

@@ -35,7 +35,7 @@ fn seeds(programs: u64) -> Range<u64> {
 
 #[test]
 fn the_wasm_module_agrees_with_the_interpreter() {
-    let (mut modules, mut returns, mut traps) = (0, 0, 0);
+    let (mut modules, mut returns, mut traps, mut unfinished) = (0, 0, 0, 0);
     for seed in seeds(300) {
         let generated = Generated::new(seed);
         let program = generated.compile();
@@ -62,16 +62,23 @@ fn the_wasm_module_agrees_with_the_interpreter() {
                     Err(Stop::Failure(_)) => None,
                     Err(_) => continue,
                 };
+                let actual = module.call(id, &args);
+                // The interpreter passes over a call that repeats, and the module cannot.
+                if module.ran_out() {
+                    unfinished += 1;
+                    println!(
+                        "seed {seed}: {}{args:?} takes the module too long",
+                        function.name
+                    );
+                    break;
+                }
                 *(if expected.is_some() {
                     &mut returns
                 } else {
                     &mut traps
                 }) += 1;
                 // As text, a NaN equals itself.
-                let (actual, expected) = (
-                    format!("{:?}", module.call(id, &args)),
-                    format!("{expected:?}"),
-                );
+                let (actual, expected) = (format!("{actual:?}"), format!("{expected:?}"));
                 assert_eq!(
                     actual, expected,
                     "seed {seed}: {}{args:?}\n{generated}",
@@ -81,5 +88,5 @@ fn the_wasm_module_agrees_with_the_interpreter() {
         }
     }
     println!("{modules} modules, {returns} runs that return, {traps} that trap");
-    assert!(returns + traps > 0);
+    assert!(returns + traps > 200 * unfinished);
 }

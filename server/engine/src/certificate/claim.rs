@@ -200,7 +200,7 @@ impl document::Claim for RebuiltClaim<'_> {
         let (call, goal) = (
             Call {
                 args,
-                world: String::new(),
+                world: recorded.world.clone(),
             },
             self.target.goal()?,
         );
@@ -278,5 +278,8 @@ pub fn recordable(found: &Counterexample) -> document::Counterexample {
         sort: if entry.is_bool { Sort::Bool } else { Sort::Int },
         value: entry.value.clone(),
     });
-    document::Counterexample::new(violation, model.collect(), found.args.clone())
+    let mut recorded =
+        document::Counterexample::new(violation, model.collect(), found.args.clone());
+    recorded.world.clone_from(&found.world);
+    recorded
 }

@@ -15,10 +15,11 @@ use crate::codes;
 
 impl Analysis {
     pub(crate) fn call_of(&self, found: &Counterexample) -> String {
-        match self.graph().find(&found.function) {
+        let call = match self.graph().find(&found.function) {
             Some(function) => self.call(function, &found.args),
             None => format!("{}({})", found.function, found.args.join(", ")),
-        }
+        };
+        call + &found.world
     }
 
     /// The call as `run` takes it, given the function's file.

@@ -13,6 +13,8 @@ pub struct Counterexample {
     pub model: Vec<ModelEntry>,
     /// Every parameter, in source syntax. The basic form does not record them.
     pub args: Vec<String>,
+    /// What the run reads, as it follows a call: ` with { args: ["0"] }`. It is written only if there is any.
+    pub world: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,6 +52,7 @@ impl Counterexample {
             violation,
             model,
             args,
+            world: String::new(),
         }
     }
 
@@ -74,9 +77,11 @@ impl Counterexample {
     }
 
     pub(super) fn read(payload: &Object, form: Form) -> Read<Self> {
-        let keys = ["kind", "detail", "ensures_index", "model", "args"];
+        let keys = ["kind", "detail", "ensures_index", "model", "args", "world"];
         let extended = form == Form::Extended;
-        let record = payload.object("counterexample", if extended { &keys } else { &keys[..4] })?;
+        let has_world = extended && payload.value("counterexample").get("world").is_some();
+        let count = 4 + usize::from(extended) + usize::from(has_world);
+        let record = payload.object("counterexample", &keys[..count])?;
         let violation = match record.string("kind")?.as_str() {
             "trapped" => record
                 .null("ensures_index")
@@ -107,6 +112,11 @@ impl Counterexample {
             violation,
             model,
             args,
+            world: if has_world {
+                record.non_empty("world")?
+            } else {
+                String::new()
+            },
         })
     }
 
@@ -124,6 +134,7 @@ impl Counterexample {
             ensures_index,
             model: &self.model,
             args,
+            world: &self.world,
         }
     }
 }
@@ -161,4 +172,6 @@ pub(super) struct Written<'a> {
     model: &'a [ModelEntry],
     #[serde(skip_serializing_if = "Option::is_none")]
     args: Option<&'a [String]>,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    world: &'a str,
 }

@@ -38,6 +38,9 @@ impl Host {
     pub const PROCESS_HEADER_BYTES: usize = 32;
 }
 
+/// Gives a value of the type. Its length, or its value if it is a `usize`, should lie within the bounds.
+pub type Improviser<'a> = &'a mut dyn FnMut(Ty, RangeInclusive<usize>) -> Option<Value>;
+
 /// How far one run has got with the world.
 #[derive(Default)]
 pub(super) struct World {
@@ -49,7 +52,7 @@ pub(super) struct World {
     /// The files as this run has left them, once it has used any.
     pub files: Option<super::files::Tree>,
     streamed: usize,
-    replies: usize,
+    pub replies: usize,
 }
 
 impl Machine<'_> {
@@ -205,29 +208,41 @@ impl Machine<'_> {
         bounds: RangeInclusive<usize>,
     ) -> Result<Option<Value>, Fault> {
         self.world.changes += 1;
-        let host = self.host.as_ref().ok_or(Stop::Io)?;
-        let Some(text) = host.replies.get(self.world.replies) else {
-            return Ok(None);
-        };
-        self.world.replies += 1;
-        let fits = |value: &Value| {
+        let (program, at) = (self.program, self.world.replies);
+        let host = self.host.as_mut().ok_or(Stop::Io)?;
+        let read = |text: &String| {
+            let value = value::parse(program, ty, text)?;
             let size = match value {
-                Int(number) if ty == Ty::USIZE => usize::try_from(*number).unwrap_or(usize::MAX),
-                _ => size_of_reply(value),
+                Int(number) if ty == Ty::USIZE => usize::try_from(number).unwrap_or(usize::MAX),
+                _ => size_of_reply(&value),
             };
-            bounds.contains(&size) && value::is_valid(self.program, ty, value)
-        };
-        let why = match value::parse(self.program, ty, text) {
-            Ok(value) if fits(&value) => {
-                self.spend_bytes(text.len().max(size_of_reply(&value)))?;
-                return Ok(Some(value));
+            match bounds.contains(&size) && value::is_valid(program, ty, &value) {
+                true => Ok((text.len().max(size_of_reply(&value)), value)),
+                false => Err("the call cannot give that".to_owned()),
             }
-            Ok(_) => "the call cannot give that".to_owned(),
-            Err(why) => why,
         };
-        let number = self.world.replies;
-        self.world.unanswered = Some(format!("reply {number} is no result of `{asker}`: {why}"));
-        Err(Stop::Io.into())
+        let mut given = host.replies.get(at).map(read);
+        if !matches!(given, Some(Ok(_)))
+            && let Some(made) = self
+                .improviser
+                .as_mut()
+                .and_then(|it| it(ty, bounds.clone()))
+        {
+            let replaced = at..host.replies.len().min(at + 1);
+            host.replies
+                .splice(replaced, [value::render(program, ty, &made)]);
+            given = host.replies.get(at).map(read);
+        }
+        self.world.replies += usize::from(given.is_some());
+        match given.transpose() {
+            Ok(None) => Ok(None),
+            Ok(Some((size, value))) => self.spend_bytes(size).map(|()| Some(value)),
+            Err(why) => {
+                let why = format!("reply {} is no result of `{asker}`: {why}", at + 1);
+                self.world.unanswered = Some(why);
+                Err(Stop::Io.into())
+            }
+        }
     }
 }
 

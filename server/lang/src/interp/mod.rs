@@ -22,7 +22,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use arithmetic::total_order;
 pub use files::is_path;
-pub use host::Host;
+pub use host::{Host, Improviser};
 pub use outcome::{Cause, Failure, Observation, Resource, Stop};
 
 use self::builtin::Fault;
@@ -35,6 +35,8 @@ pub struct Machine<'p> {
     /// With none, output is dropped and reading input is [`Stop::Io`].
     pub host: Option<Host>,
     pub observer: Option<&'p mut dyn Observer>,
+    /// Makes up a reply where the host has none that fits, and the host then keeps it.
+    pub improviser: Option<Improviser<'p>>,
     /// Asked every so often in a long run.
     pub is_cancelled: Option<&'p dyn Fn() -> bool>,
     program: &'p Program,
@@ -92,6 +94,7 @@ impl<'p> Machine<'p> {
         Self {
             host: None,
             observer: None,
+            improviser: None,
             is_cancelled: None,
             program,
             budget: steps,
@@ -123,6 +126,11 @@ impl<'p> Machine<'p> {
     /// After [`Stop::Io`] with a host: what the host could not answer.
     pub fn unanswered(&self) -> Option<&str> {
         self.world.unanswered.as_deref()
+    }
+
+    /// By the last call.
+    pub fn replies_used(&self) -> usize {
+        self.world.replies
     }
 
     /// A real run: a false clause of the function itself is a failure like any other.

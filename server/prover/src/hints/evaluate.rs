@@ -4,6 +4,7 @@
 use std::rc::Rc;
 
 use semaprax_lang::value::Value;
+use semaprax_smt::Width;
 use semaprax_vcgen::ir::{Expr, Ir, Label, Op, Stmt, Type};
 
 /// The items of a longer sequence are not kept.
@@ -64,6 +65,8 @@ impl Concrete {
             (&Value::Int(number), _) => Self::Int(number),
             (&Value::Bool(truth), _) => Self::Int(truth.into()),
             (&Value::Char(point), _) => Self::Int(u32::from(point).into()),
+            (&Value::F32(number), _) => Self::Int(Width::F32.ordinal(number.into())),
+            (&Value::F64(number), _) => Self::Int(Width::F64.ordinal(number)),
             (Value::Text(text), _) => bytes(text.as_bytes()),
             (Value::Bytes(items), _) => bytes(items),
             (Value::Vec { items, capacity }, Type::Sequence(ty)) => {

@@ -6,9 +6,11 @@ mod sample;
 mod shrink;
 mod slot;
 mod vocabulary;
+mod world;
 
-use semaprax_lang::hir::{FuncId, Program};
-use semaprax_lang::interp::Host;
+use std::sync::Arc;
+
+use semaprax_lang::hir::{FuncId, Native, Program, Ty};
 use semaprax_lang::value::{self, Value};
 use semaprax_vcgen::Input;
 
@@ -46,13 +48,42 @@ pub fn magnitude(values: &[Value]) -> u128 {
     each.max().unwrap_or(0)
 }
 
+/// Puts right what a change to a part can break: the order of a map's keys, and the bounds of a capacity.
+pub fn tidy(program: &Program, ty: Ty, value: &mut Value) {
+    match (ty, &mut *value) {
+        (Ty::Vec(item), Value::Vec { items, capacity }) => {
+            let most = program.max_capacity(item);
+            if items.len() > most {
+                Arc::make_mut(items).truncate(most);
+            }
+            *capacity = (*capacity).clamp(items.len(), most);
+        }
+        (Ty::Adt(adt), Value::Adt { case, fields }) => {
+            let adt = program.adt(adt);
+            let types = adt.cases[*case as usize].fields.iter().enumerate();
+            for (at, field) in types.filter(|it| matches!(it.1.ty, Ty::Vec(_) | Ty::Adt(_))) {
+                tidy(program, field.ty, &mut Arc::make_mut(fields)[at]);
+            }
+            if let (Some(Native::Map | Native::Set), [Value::Vec { items, capacity }]) =
+                (adt.native, &fields[..])
+            {
+                *value = value::keyed(items.to_vec(), *capacity);
+            }
+        }
+        _ => {}
+    }
+}
+
 pub fn render(program: &Program, function: FuncId, input: &Input) -> Call {
     let typed = program.function(function).params().iter().zip(&input.args);
     Call {
         args: typed
             .map(|(param, value)| value::render(program, param.ty, value))
             .collect(),
-        world: String::new(),
+        world: input
+            .host
+            .as_ref()
+            .map_or_else(String::new, value::render_host),
     }
 }
 
@@ -74,6 +105,6 @@ pub fn parse(program: &Program, function: FuncId, call: &Call) -> Result<Input, 
     });
     Ok(Input {
         args: values.collect::<Result<_, _>>()?,
-        host: Some(Host::default()),
+        host: Some(value::parse_call(&format!("f(){}", call.world))?.host),
     })
 }

@@ -1,13 +1,16 @@
 //! From a solver's model back to values of the language. The values are only ever a guess to replay.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use semaprax_lang::hir::{AdtKind, Program, Scalar, Ty};
-use semaprax_lang::value::Value;
-use semaprax_smt::{Node, SymbolId, Term, Terms};
+use semaprax_lang::hir::{Adt, AdtKind, Native, Program, Scalar, Ty};
+use semaprax_lang::interp::Host;
+use semaprax_lang::value::{self, Value};
+use semaprax_smt::{Node, SymbolId, Term, Terms, Width};
 use semaprax_vcgen::ir::Type;
-use semaprax_vcgen::{Input, Model, SymValue, Vc};
+use semaprax_vcgen::{Input, Model, Received, SymValue, Vc};
 
+const MOST_REPLIES: usize = 200;
 const LONGEST_REPLAYED: i128 = 1 << 18;
 /// How many values one input may hold, since a vector of strings multiplies them.
 const MOST_PARTS: usize = 1 << 20;
@@ -16,6 +19,10 @@ const MOST_PARTS: usize = 1 << 20;
 pub struct ModelReader<'a> {
     program: &'a Program,
     unknowns: Vec<(Ty, SymValue)>,
+    /// The arguments, the names and values of the environment, and standard input. A pure function has none.
+    world: Vec<SymValue>,
+    received: Vec<Received>,
+    keys: SymValue,
     /// Each item that the formula reads: its function, its indices, and itself.
     reads: Vec<(SymbolId, Box<[Term]>, Term)>,
 }
@@ -43,8 +50,11 @@ impl<'a> ModelReader<'a> {
             .into_iter()
             .zip(vc.parameters().iter().cloned())
             .collect();
-        let (mut pending, mut symbols): (Vec<_>, _) =
-            (vc.parameters().iter().collect(), Vec::new());
+        let (world, keys) = (world_of(vc), vc.surroundings().keys.clone());
+        let received: Vec<_> = vc.received().iter().take(MOST_REPLIES).cloned().collect();
+        let all = vc.parameters().iter().chain(&world).chain([&keys]);
+        let all = all.chain(received.iter().map(|it| &it.value));
+        let (mut pending, mut symbols): (Vec<_>, _) = (all.collect(), Vec::new());
         while let Some(value) = pending.pop() {
             let (own, inner): (&[Term], &[SymValue]) = match value {
                 SymValue::Scalar(term) => (std::slice::from_ref(term), &[]),
@@ -59,23 +69,23 @@ impl<'a> ModelReader<'a> {
                 _ => None,
             }));
         }
-        let support = if symbols.is_empty() {
-            Vec::new()
-        } else {
-            vc.terms.support(&[formula])
-        };
-        let reads = support
-            .into_iter()
-            .filter_map(|term| match vc.terms.node(term) {
-                Node::Apply(symbol, args) if symbols.contains(symbol) => {
-                    Some((*symbol, args.clone(), term))
-                }
-                _ => None,
-            });
+        let reads =
+            vc.terms
+                .support(&[formula])
+                .into_iter()
+                .filter_map(|term| match vc.terms.node(term) {
+                    Node::Apply(symbol, args) if symbols.contains(symbol) => {
+                        Some((*symbol, args.clone(), term))
+                    }
+                    _ => None,
+                });
         Self {
             program,
             unknowns,
             reads: reads.collect(),
+            world,
+            received,
+            keys,
         }
     }
 
@@ -85,6 +95,11 @@ impl<'a> ModelReader<'a> {
         self.unknowns
             .iter()
             .for_each(|(_, unknown)| unknown.leaves(&mut wanted));
+        self.world.iter().for_each(|it| it.leaves(&mut wanted));
+        for reply in &self.received {
+            wanted.push(reply.reach);
+            reply.value.leaves(&mut wanted);
+        }
         wanted.extend(
             self.reads
                 .iter()
@@ -115,8 +130,9 @@ impl<'a> ModelReader<'a> {
                 .iter()
                 .map(|(ty, unknown)| reading.value(*ty, unknown))
                 .collect::<Option<_>>();
+            let host = reading.host();
             inputs.extend(
-                args.map(|args| Input { args, host: None })
+                args.map(|args| Input { args, host })
                     .filter(|input| !inputs.contains(input)),
             );
         }
@@ -124,7 +140,87 @@ impl<'a> ModelReader<'a> {
     }
 }
 
+fn world_of(vc: &Vc) -> Vec<SymValue> {
+    let all = vc.surroundings();
+    let all = [&all.args, &all.names, &all.values, &all.stdin].into_iter();
+    all.filter(|_| !vc.procedure().traits.is_pure)
+        .cloned()
+        .collect()
+}
+
 impl Reading<'_> {
+    fn host(&mut self) -> Option<Host> {
+        let (reader, mut host) = (self.reader, Host::default());
+        let [args, names, values, stdin] = &reader.world[..] else {
+            return None;
+        };
+        let mut all = |ty, unknown: &SymValue| {
+            let (len, _, item) = unknown.as_sequence().ok()?;
+            self.items(len, |this| this.value(ty, item))
+        };
+        let text = |value| match value {
+            Value::Text(text) => text.to_string(),
+            _ => String::new(),
+        };
+        host.args = all(Ty::String, args)?.into_iter().map(text).collect();
+        for (name, value) in all(Ty::String, names)?
+            .into_iter()
+            .zip(all(Ty::String, values)?)
+        {
+            let mut name = text(name);
+            if name.is_empty() || host.env.contains_key(&name) {
+                name = format!("{name}z{:03}", host.env.len());
+            }
+            host.env.insert(name, text(value));
+        }
+        if let Some(Value::Bytes(bytes)) = all(Ty::Slice, stdin)?.pop() {
+            host.stdin = bytes.to_vec();
+        }
+        for reply in reader
+            .received
+            .iter()
+            .filter(|it| self.model.holds(it.reach))
+        {
+            let value = self.value(reply.ty, &reply.value)?;
+            host.replies
+                .push(value::render(reader.program, reply.ty, &value));
+        }
+        Some(host)
+    }
+
+    /// The keys that the model has looked up and found, and then others until there are enough.
+    fn keyed(&mut self, adt: &Adt, entries: &SymValue, table: &SymValue) -> Option<Value> {
+        let (reader, (len, capacity, _)) = (self.reader, entries.as_sequence().ok()?);
+        let slot = table.as_sequence().ok()?.2.fields().ok()?;
+        let Node::Apply(presence, _) = *self.terms.node(slot[0].as_scalar().ok()?) else {
+            return None;
+        };
+        let reads = reader.reads.iter().filter(|read| read.0 == presence);
+        let ranks = reads.filter_map(|(_, at, item)| {
+            Some((self.model.value(*at.last()?)?, self.model.holds(*item)))
+        });
+        let ranks: BTreeMap<_, _> = ranks.collect();
+        let present = ranks.iter().filter(|it| *it.1).map(|it| *it.0);
+        let others = (0..).filter(|rank| !ranks.contains_key(rank));
+        let (len, capacity) = (self.number(len)?, self.number(capacity)?);
+        let mut entries = Vec::new();
+        for rank in present.chain(others).take(len as usize) {
+            self.indices.push(rank);
+            let key = match adt.type_args[0] {
+                Ty::Scalar(scalar) => Some(scalar_value(scalar, rank)),
+                text if ranks.contains_key(&rank) => {
+                    self.value(text, reader.keys.as_sequence().ok()?.2)
+                }
+                _ => Some(Value::Text(format!("k{rank}").into())),
+            };
+            let value = adt.type_args.get(1).map(|&ty| self.value(ty, &slot[1]));
+            self.indices.pop();
+            let fields = Arc::new([key].into_iter().chain(value).collect::<Option<_>>()?);
+            entries.push(Value::Adt { case: 0, fields });
+        }
+        Some(value::keyed(entries, capacity as usize))
+    }
+
     /// `None` if the model leaves it open.
     fn number(&self, term: Term) -> Option<i128> {
         let Node::Apply(symbol, _) = self.terms.node(term) else {
@@ -156,6 +252,9 @@ impl Reading<'_> {
             }
             (Ty::Adt(adt), SymValue::Tuple(all)) => {
                 let adt = program.adt(adt);
+                if matches!(adt.native, Some(Native::Map | Native::Set)) {
+                    return self.keyed(adt, &all[0], &all[1]);
+                }
                 let is_variant = adt.kind == AdtKind::Variant;
                 let case = if is_variant {
                     self.number(all[0].as_scalar().ok()?).unwrap_or(0) as usize
@@ -168,12 +267,11 @@ impl Reading<'_> {
                     .iter()
                     .map(|case| case.fields.len())
                     .sum();
-                let typed = adt
-                    .cases
-                    .get(case)?
-                    .fields
-                    .iter()
-                    .zip(&all[before + usize::from(is_variant)..]);
+                let follows_identity = adt.native.is_some() && case > 0;
+                let typed =
+                    adt.cases.get(case)?.fields.iter().zip(
+                        &all[before + usize::from(is_variant) + usize::from(follows_identity)..],
+                    );
                 let fields = typed.map(|(field, unknown)| self.value(field.ty, unknown));
                 Value::Adt {
                     case: case as u32,
@@ -241,6 +339,15 @@ pub fn small_formula(vc: &mut Vc, (largest, longest): (i128, i128)) -> Term {
         .map(|it| &it.ty)
         .zip(&values)
         .collect();
+    for reply in vc.received().to_vec() {
+        if let Ok((len, ..)) = reply.value.as_sequence() {
+            bounds.push(vc.terms.within(
+                len,
+                0,
+                longest.max(2 * Host::PROCESS_HEADER_BYTES as i128),
+            ));
+        }
+    }
     while let Some(next) = pending.pop() {
         let (term, most) = match next {
             (Type::Int(_), &SymValue::Scalar(term)) => (term, largest),
@@ -268,9 +375,8 @@ fn scalar_value(scalar: Scalar, number: i128) -> Value {
                 .and_then(char::from_u32)
                 .unwrap_or('a'),
         ),
-        // The solver knows nothing of a float's value.
-        Scalar::F32 => Value::F32(0.0),
-        Scalar::F64 => Value::F64(0.0),
+        Scalar::F32 => Value::F32(Width::F32.value(number) as f32),
+        Scalar::F64 => Value::F64(Width::F64.value(number)),
     }
 }
 

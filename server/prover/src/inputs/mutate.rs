@@ -22,6 +22,10 @@ impl Sampler<'_> {
         let mut input = corpus[chosen].clone();
         self.parts = 0;
         for _ in 0..=self.below(3) {
+            if self.reads.any() && (input.args.is_empty() || self.below(2) == 0) {
+                self.change_host(input.host.get_or_insert_default());
+                continue;
+            }
             match self.below(if self.slots.is_empty() { 1 } else { 3 }) {
                 0 => {
                     let at = self.below(input.args.len().max(1));
@@ -68,7 +72,7 @@ impl Sampler<'_> {
     }
 
     /// Changes one part of a value.
-    fn change(&mut self, ty: Ty, value: &mut Value, path: &[usize]) -> Option<()> {
+    pub(super) fn change(&mut self, ty: Ty, value: &mut Value, path: &[usize]) -> Option<()> {
         let mood = if self.below(3) == 0 {
             Mood::Mixed
         } else {

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use semaprax_lang::hir::{AdtKind, FuncId, Function, IntTy, Program, Scalar, Ty};
 use semaprax_lang::value::Value;
+use semaprax_smt::Width;
 use semaprax_vcgen::Input;
 use semaprax_vcgen::ir::Ir;
 
-use super::{Slot, Vocabulary};
+use super::world::Reads;
+use super::{Slot, Vocabulary, tidy};
 
 /// How many values one input may hold, since nested records can double at each level.
 const MOST_PARTS: u32 = 20_000;
@@ -19,6 +21,7 @@ pub struct Sampler<'a> {
     pub(super) function: &'a Function,
     pub slots: Vec<Slot>,
     pub vocabulary: Vocabulary,
+    pub(super) reads: Reads,
     drawn: u32,
     pub(super) parts: u32,
     /// A length that the sequences of one input share, and that its numbers are often equal to.
@@ -41,6 +44,7 @@ impl<'a> Sampler<'a> {
             function: program.function(id),
             slots: Slot::all(ir, id),
             vocabulary: Vocabulary::of(program, id),
+            reads: Reads::of(ir, id),
             common: None,
             drawn: 0,
             parts: 0,
@@ -54,7 +58,7 @@ impl<'a> Sampler<'a> {
 
     /// Whether there is more than one input to try.
     pub fn has_choices(&self) -> bool {
-        self.function.param_count > 0
+        self.function.param_count > 0 || self.reads.any()
     }
 
     /// `None` if a parameter is of a type whose values are not known here.
@@ -65,29 +69,38 @@ impl<'a> Sampler<'a> {
             .iter()
             .map(|param| param.ty)
             .collect();
+        let mood = self.mood();
         Some(Input {
             args: self.draw_with(&types)?,
-            host: None,
+            host: Some(self.host(mood)),
         })
     }
 
     /// `types` are those of the parameters, and of any further values that are wanted.
     pub fn draw_with(&mut self, types: &[Ty]) -> Option<Vec<Value>> {
-        let mood = match self.drawn {
+        let mood = self.mood();
+        self.common = (self.drawn % 4 == 0).then(|| 1 + self.below(8));
+        (self.drawn, self.parts) = (self.drawn + 1, 0);
+        types
+            .iter()
+            .enumerate()
+            .map(|(index, &ty)| {
+                let mut value = self.value(ty, &[index], mood)?;
+                tidy(self.program, ty, &mut value);
+                Some(value)
+            })
+            .collect()
+    }
+
+    fn mood(&self) -> Mood {
+        match self.drawn {
             0 => Mood::Near(0),
             1 => Mood::Near(1),
             2 => Mood::Near(i128::MAX),
             3 => Mood::Near(i128::MIN),
             drawn if drawn % 2 == 0 => Mood::Small,
             _ => Mood::Mixed,
-        };
-        self.common = (self.drawn % 4 == 0).then(|| 1 + self.below(8));
-        (self.drawn, self.parts) = (self.drawn + 1, 0);
-        types
-            .iter()
-            .enumerate()
-            .map(|(index, &ty)| self.value(ty, &[index], mood))
-            .collect()
+        }
     }
 
     fn range(&self, path: &[usize], ty: IntTy) -> (i128, i128) {
@@ -105,8 +118,8 @@ impl<'a> Sampler<'a> {
             ),
             Ty::Scalar(Scalar::Bool) => Value::Bool(self.choice(2, mood) == 1),
             Ty::Scalar(Scalar::Char) => Value::Char(self.character(mood)),
-            Ty::Scalar(Scalar::F64) => Value::F64(self.float(mood)),
-            Ty::Scalar(Scalar::F32) => Value::F32(self.float(mood) as f32),
+            Ty::Scalar(Scalar::F64) => Value::F64(self.float(Width::F64, mood)),
+            Ty::Scalar(Scalar::F32) => Value::F32(self.float(Width::F32, mood) as f32),
             Ty::String | Ty::Str => Value::Text(self.text(mood).into()),
             Ty::Slice | Ty::Bytes
                 if mood == Mood::Mixed && (self.whole_word().is_some() || self.below(4) == 0) =>
@@ -249,7 +262,7 @@ impl<'a> Sampler<'a> {
             .filter(|_| self.drawn % 4 == 2)
     }
 
-    fn text(&mut self, mood: Mood) -> String {
+    pub(super) fn text(&mut self, mood: Mood) -> String {
         if mood == Mood::Mixed
             && let Some(word) = self.whole_word()
         {
@@ -271,9 +284,24 @@ impl<'a> Sampler<'a> {
         text
     }
 
-    fn float(&mut self, mood: Mood) -> f64 {
-        let usual = [0.0, 1.0, -1.0, 0.5, 2.5, 100.0, -1e30, 1e30];
-        usual[self.choice(usual.len(), mood)]
+    /// A plain value, one of the code's own or its neighbour, or an edge of the type.
+    fn float(&mut self, width: Width, mood: Mood) -> f64 {
+        let usual = [0.0, 1.0, -1.0, 0.5, 2.5, 100.0, 0.1, -1e30, 1e30];
+        let (own, infinity) = (
+            self.below(self.vocabulary.floats.len().max(1)),
+            width.infinity(),
+        );
+        let ordinal = match (mood, self.below(6), self.vocabulary.floats.get(own)) {
+            (Mood::Small | Mood::Mixed, 0 | 1, Some(&own)) => width.ordinal(own),
+            (Mood::Mixed, 2, Some(&own)) => width.ordinal(own) + [1, -1][self.below(2)],
+            (Mood::Mixed, 3 | 4, _) => [width.nan(), infinity, infinity - 1, 1, 0][self.below(5)],
+            _ => return usual[self.choice(usual.len(), mood)],
+        };
+        width.value(if self.below(4) == 0 {
+            !ordinal
+        } else {
+            ordinal
+        })
     }
 
     fn choice(&mut self, count: usize, mood: Mood) -> usize {

@@ -3,8 +3,11 @@
 use std::sync::Arc;
 
 use semaprax_lang::hir::{FuncId, Program, Ty};
+use semaprax_lang::interp::Host;
 use semaprax_lang::value::Value;
 use semaprax_vcgen::Input;
+
+use super::world::shrink_host;
 
 const PASSES: usize = 2;
 /// The items of a longer sequence are left as they are.
@@ -30,7 +33,16 @@ pub fn shrink(
             host: input.host.clone(),
         })
     });
-    Input { args, ..input }
+    let mut with_host = |host: &Host| {
+        still_shows(&Input {
+            args: args.clone(),
+            host: Some(host.clone()),
+        })
+    };
+    let host = input
+        .host
+        .map(|host| shrink_host(program, host, &mut with_host));
+    Input { args, host }
 }
 
 pub fn shrink_values(
@@ -69,6 +81,10 @@ fn smaller(program: &Program, ty: Ty, value: Value, test: Test<'_>) -> Value {
         (_, Value::Int(number)) => {
             Value::Int(nearest_zero(number, |number| test(&Value::Int(number))))
         }
+        (_, Value::F32(number)) => {
+            Value::F32(roundest(number.into(), |it| test(&Value::F32(it as f32))) as f32)
+        }
+        (_, Value::F64(number)) => Value::F64(roundest(number, |it| test(&Value::F64(it)))),
         (_, Value::Bool(true)) if test(&Value::Bool(false)) => Value::Bool(false),
         (_, Value::Char(_)) if test(&Value::Char('a')) => Value::Char('a'),
         (_, Value::Text(text)) => {
@@ -123,6 +139,15 @@ fn smaller(program: &Program, ty: Ty, value: Value, test: Test<'_>) -> Value {
         }
         (_, value) => value,
     }
+}
+
+/// The first that passes of a few plain values, and then of the number to ever more digits.
+fn roundest(number: f64, mut test: impl FnMut(f64) -> bool) -> f64 {
+    let plain = [0.0f64, 1.0, -1.0, 0.5, 2.0, 100.0];
+    let rounded = (0..16).filter_map(|digits| format!("{number:.digits$e}").parse().ok());
+    let mut all = plain.into_iter().chain(rounded);
+    all.find(|&it| it.to_bits() == number.to_bits() || test(it))
+        .unwrap_or(number)
 }
 
 /// Bisects between zero and a number that passes.

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use semaprax_lang::hir::{FuncId, IntTy, Ty};
+use semaprax_lang::hir::{FuncId, IntTy, Native, Program, Ty, applied};
 use semaprax_lang::value::Value;
 use semaprax_smt::Range;
 use semaprax_vcgen::admitted_ranges;
-use semaprax_vcgen::ir::{Expr, Ir, Type};
+use semaprax_vcgen::ir::{Aggregate, Expr, Ir, Type};
 
 const MOST_SLOTS: usize = 64;
 const MOST_VISITED: usize = 4096;
@@ -181,7 +181,23 @@ impl Collector<'_> {
                 );
                 self.leaves += 1;
             }
+            Type::Aggregate(aggregate)
+                if matches!(aggregate.native, Some(Native::Map | Native::Set)) =>
+            {
+                let (before, entries) = (self.slots.len(), &aggregate.fields[0].ty);
+                let name = place.as_ref().map(|it| it.1.clone()).unwrap_or_default();
+                let inner = place
+                    .map(|(place, name, path)| (place.field(0), name, [path, vec![0]].concat()));
+                self.collect(entries, inner);
+                self.collect(&aggregate.fields[1].ty, None);
+                // Source can ask for its length, but not for its capacity.
+                self.slots.truncate(before + 1);
+                if let Some(length) = self.slots.get_mut(before) {
+                    length.source = length_of_keyed(self.ir.program, aggregate, &name);
+                }
+            }
             Type::Aggregate(aggregate) => {
+                let place = place.filter(|_| aggregate.native.is_none());
                 for (at, field) in aggregate.fields.iter().enumerate() {
                     let inner = place.as_ref().filter(|_| aggregate.cases.is_empty());
                     let inner = inner.map(|(place, name, path)| {
@@ -200,4 +216,22 @@ impl Collector<'_> {
             _ => self.leaves += 1,
         }
     }
+}
+
+fn length_of_keyed(program: &Program, keyed: &Aggregate, name: &str) -> String {
+    let entry = match keyed.fields[0].ty.as_sequence().map(|it| it.source) {
+        Some(Ty::Vec(entry)) => program.ty(entry),
+        _ => Ty::Unit,
+    };
+    let types = match entry {
+        Ty::Adt(entry) => &program.adt(entry).type_args[..],
+        _ => &[],
+    };
+    let function = if types.len() == 1 {
+        "set_len"
+    } else {
+        "map_len"
+    };
+    let types = types.iter().map(|&ty| program.type_name(ty));
+    format!("{}({name})", applied(function, types))
 }

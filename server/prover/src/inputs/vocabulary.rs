@@ -17,6 +17,7 @@ pub struct Vocabulary {
     /// The function's own come first.
     pub numbers: Vec<i128>,
     pub texts: Vec<Arc<str>>,
+    pub floats: Vec<f64>,
     seen: BTreeSet<i128>,
 }
 
@@ -91,6 +92,8 @@ impl Vocabulary {
     fn add(&mut self, literal: &Literal) {
         match literal {
             Literal::Int(number) if self.seen.insert(*number) => self.numbers.push(*number),
+            &Literal::F32(number) => self.floats.push(number.into()),
+            &Literal::F64(number) => self.floats.push(number),
             Literal::Char(point) => self.add(&Literal::Int(u32::from(*point).into())),
             Literal::Text(text) if self.texts.len() < MOST_TEXTS && text.len() <= LONGEST_TEXT => {
                 self.texts.push(text.clone())

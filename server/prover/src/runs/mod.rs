@@ -16,7 +16,7 @@ pub use self::trace::{Passes, Traces};
 use crate::Prover;
 use crate::budget::steps;
 use crate::hints::{Concrete, Evaluator, State};
-use crate::inputs::{Sampler, is_small, magnitude, shrink};
+use crate::inputs::{Sampler, is_small, magnitude, shrink, tidy};
 
 const MOST_KEPT: usize = 160;
 
@@ -179,6 +179,12 @@ impl<'a> Runs<'a> {
             return None;
         }
         input.host.get_or_insert_with(Host::default);
+        let params = self.prover.program.function(self.id).params().iter();
+        params
+            .zip(&mut input.args)
+            .for_each(|(param, arg)| tidy(self.prover.program, param.ty, arg));
+        let varies = matches!(purpose, Purpose::Sample | Purpose::Search);
+        self.steps += self.sampler.answer(self.id, &mut input, steps, varies);
         let (program, is_cancelled) = (self.prover.program, || self.prover.solver.is_cancelled());
         let options = || RunOptions {
             steps,

@@ -8,7 +8,7 @@ use semaprax_lang::hir::{Builtin, ExprId, IntTy, MAX_MAP_CAPACITY, Ty};
 use semaprax_lang::interp::Cause;
 use semaprax_smt::Range;
 
-use super::{K, argument_type, each, number, rank, unknown, unknown_value};
+use super::{K, argument_type, bytes, each, number, rank, unknown, unknown_value};
 use crate::ir::{Aggregate, Expr, Field, LONGEST, Op, Sequence, Stmt, Type};
 use crate::lower::Lowering;
 
@@ -42,6 +42,11 @@ pub fn table_type(entries: &Sequence) -> Type {
     }))
 }
 
+pub fn text_of_rank(rank: &Expr) -> Expr {
+    let len = unknown("length of rank", 0, LONGEST, [rank]);
+    bytes(len, unknown("byte of rank", 0, 255, [rank, &K]))
+}
+
 impl Map {
     fn of(to: &Lowering<'_>, source: Ty) -> Option<Self> {
         let Ty::Adt(adt) = source else { return None };
@@ -61,11 +66,9 @@ impl Map {
     fn locate(&self, to: &mut Lowering<'_>, key: &Expr) -> Expr {
         let index = number(to, rank(&self.key, key));
         if self.key.as_sequence().is_some() {
-            // A rank determines its text.
-            let byte = unknown("byte of rank", 0, 255, [&index, &K]);
-            let len = unknown("length of rank", 0, LONGEST, [&index]);
-            let is_same = len.equals(key.length()) & each(key.length(), byte.equals(key.item(K)));
-            to.emit(Stmt::Assume(is_same));
+            let text = to.bind(self.key.clone(), text_of_rank(&index));
+            let is_same = each(key.length(), text.item(K).equals(key.item(K)));
+            to.emit(Stmt::Assume(text.length().equals(key.length()) & is_same));
         }
         index
     }

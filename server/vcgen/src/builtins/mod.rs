@@ -12,6 +12,7 @@ use semaprax_lang::hir::{Builtin, ExprId, ExprKind, Ty};
 use semaprax_lang::interp::Cause;
 
 pub use self::collection::{is_stateful, lay_out};
+pub use self::map::text_of_rank;
 pub use self::world::{Input, depends_on_world, reply, world_type};
 use crate::ir::{Expr, Op, Type};
 use crate::lower::Lowering;

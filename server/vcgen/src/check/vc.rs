@@ -13,7 +13,9 @@ use super::session::chain;
 use super::{FailureSite, Method, Outcome, Question, Unsat};
 use crate::exec::{Event, Hazard, Obligations, Translation, translate};
 use crate::ir::{Ir, Part, Procedure, SiteId, Symbol};
-use crate::{Claim, Plan, Received, Refusal, Request, SideCondition, SymValue, Visit};
+use crate::{
+    Claim, Plan, Received, Refusal, Request, SideCondition, Surroundings, SymValue, Visit,
+};
 
 pub struct Vc {
     /// A search may build on these. It cannot change what a term means.
@@ -122,6 +124,10 @@ impl Vc {
 
     pub fn visits(&self) -> &[Visit] {
         &self.translation.obligations.visits
+    }
+
+    pub fn surroundings(&self) -> &Surroundings {
+        &self.translation.surroundings
     }
 
     /// In the order in which a run asks.

@@ -24,7 +24,7 @@ use semaprax_smt::{Captured, Range, Term, Terms};
 
 pub(crate) use self::obligations::{Event, Hazard, Obligations};
 pub use self::obligations::{Moment, Point, Received, SideCondition, Visit};
-pub use self::root::admitted_ranges;
+pub use self::root::{Surroundings, admitted_ranges};
 pub(crate) use self::root::{Translation, translate};
 pub use self::value::SymValue;
 use crate::ir::{Expr, Ir, Label, Procedure, SiteId, Symbol, VarId};

@@ -11,12 +11,14 @@ use super::value::Origin;
 use super::{
     Executor, Frame, Mode, Moment, Obligations, Point, Probes, Refusal, Request, Result, SymValue,
 };
+use crate::builtins::{Input, text_of_rank};
 use crate::ir::{Expr, Ir, Op, Procedure, Stmt, Symbol, statements};
 use crate::{Claim, LoopRule, Plan};
 
 pub struct Translation {
     pub procedure: Rc<Procedure>,
     pub params: Vec<SymValue>,
+    pub surroundings: Surroundings,
     pub obligations: Obligations,
     /// Every `requires` clause held.
     pub entered: Term,
@@ -32,6 +34,17 @@ pub struct Translation {
     pub frame_limit: Term,
     pub axioms: Term,
     pub assumed: BTreeSet<(Symbol, Claim)>,
+}
+
+/// The unknowns that stand for a run's input besides its parameters. Only a search reads them.
+pub struct Surroundings {
+    /// Each of these four is a sequence of texts.
+    pub args: SymValue,
+    pub names: SymValue,
+    pub values: SymValue,
+    pub stdin: SymValue,
+    /// For each index of a map's table, the text that is its key.
+    pub keys: SymValue,
 }
 
 /// The only way out of this module for a formula, so none leaves it that met a limit.
@@ -168,6 +181,7 @@ impl<'a> Executor<'a> {
         Ok(Translation {
             procedure: root,
             params,
+            surroundings: self.surroundings()?,
             obligations: frame.obligations,
             entered,
             returned,
@@ -178,6 +192,19 @@ impl<'a> Executor<'a> {
             frame_limit: self.terms.int(MAX_FRAMES.into()),
             axioms: self.terms.all_of(std::mem::take(&mut self.axioms)),
             assumed: std::mem::take(&mut self.assumed),
+        })
+    }
+
+    fn surroundings(&mut self) -> Result<Surroundings> {
+        let index = Expr::Index(1);
+        let mut texts = |count, text| self.constant(&Op::Sequence(1).of([count, 0.into(), text]));
+        let mut all = |input: Input| texts(input.count(), input.bytes(&index));
+        Ok(Surroundings {
+            args: all(Input::Argument)?,
+            names: all(Input::Name)?,
+            values: all(Input::Value)?,
+            stdin: all(Input::Standard)?,
+            keys: texts(0.into(), text_of_rank(&index))?,
         })
     }
 
