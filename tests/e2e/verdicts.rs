@@ -29,6 +29,8 @@ cases! {
     text_and_collections: "idioms/text.spx", "idioms/collections.spx";
     across_modules: "idioms/stock/units.spx", "idioms/stock/shelf.spx", "idioms/stock/app.spx";
     traps: "idioms/traps.spx";
+    floats_and_text: "language/floats.spx", "language/text.spx";
+    collections_and_the_world: "language/collections.spx", "language/world.spx";
 }
 
 /// Each `// truth:` line is met, each counterexample reproduces, and each suggested `requires` works.
@@ -55,7 +57,7 @@ fn agrees_with_the_truth(daemon: &mut Connection, case: &str) {
             .map(|goal| &goal["counterexample"])
             .filter(|found| !found.is_null())
         {
-            let run = daemon.ok("run", json!({"path": path, "function": counterexample["function"], "args": counterexample["args"]}));
+            let run = daemon.ok("run", json!({"path": path, "call": counterexample["call"]}));
             assert!(
                 run["failure"].is_object(),
                 "{id}: {counterexample} gives {run}"

@@ -43,6 +43,12 @@ impl Terms {
                         };
                         self.at_constants(&it, &bounds, &mut own, &mut lemmas);
                         lemmas.extend(self.laws(&it));
+                        let neutral = match function {
+                            Rounded::Quotient(width) => Some(width.ordinal(1.0)),
+                            Rounded::Sum(_) => Some(0),
+                            _ => None,
+                        };
+                        own.iter_mut().for_each(|side| side.extend(neutral));
                         let related = earlier.iter().rev().filter(|other| {
                             other.function == function
                                 || other.function.arity() + function.arity() == 2

@@ -184,6 +184,10 @@ pub fn shrink_host(program: &Program, mut host: Host, test: &mut dyn FnMut(&Host
                 drop(it.env.insert(name.clone(), String::new()))
             });
     }
+    attempt(&mut host, &|it| {
+        let names = (b'A'..=b'Z').map(|letter| char::from(letter).to_string());
+        it.env = names.zip(it.env.values().cloned()).collect();
+    });
     while !host.args.is_empty() && attempt(&mut host, &|it| drop(it.args.pop())) {}
     let mut types = vec![Ty::String; host.args.len()];
     let mut values: Vec<_> = host
