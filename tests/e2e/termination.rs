@@ -85,6 +85,21 @@ fn a_hang_is_reported_once_at_its_loop_and_replays() {
 }
 
 #[test]
+fn a_clause_that_escapes_into_recursion_is_not_shown_as_simply_proved() {
+    let sandbox = with(
+        r#"module a; @id("due") fn due(x: i64) -> i64 ensures result >= 0 || due(x) >= 0 { x }"#,
+    );
+    let printed = sandbox
+        .client(&["check", "--profile", "require-static"])
+        .exits(1)
+        .stdout;
+    assert!(
+        printed.contains("SPX-Z731") && printed.contains(">= 0 (if the run ends)"),
+        "{printed}"
+    );
+}
+
+#[test]
 fn a_main_that_never_ends_fails_the_default_gate_at_the_loop() {
     let report = check(
         &with(&edited(GROW, "reserve(1)", "reserve(2)")),

@@ -1,6 +1,6 @@
 //! The report for a terminal: what matters in full, the rest a line a function, then a summary.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt::{self, Write};
 
 use semaprax_protocol::{
@@ -100,6 +100,10 @@ fn assumptions(out: &mut String, report: &CheckReport) -> fmt::Result {
 
 fn clauses(out: &mut String, report: &CheckReport, options: Options) -> fmt::Result {
     let mut sources = Sources::as_checked(&report.files);
+    let may_not_end: HashSet<_> = (report.goals.iter())
+        .filter(|goal| goal.kind == GoalKind::Termination && goal.verdict != Verdict::Proved)
+        .map(|goal| (&goal.location.path, &goal.declaration_id))
+        .collect();
     let mut list = |heading, remark, is_listed: fn(&&Goal) -> bool| {
         let goals: Vec<_> = report.goals.iter().filter(is_listed).collect();
         if goals.len() > MOST_CLAUSES && !options.verbose {
@@ -112,9 +116,12 @@ fn clauses(out: &mut String, report: &CheckReport, options: Options) -> fmt::Res
                     wording::goal_name(goal)
                 )
             });
+            let is_partial = goal.verdict == Verdict::Proved
+                && may_not_end.contains(&(&goal.location.path, &goal.declaration_id));
+            let caveat = if is_partial { " (if the run ends)" } else { "" };
             (
                 goal.location.to_string(),
-                printable(&format!("{}: {clause}", goal.declaration_id)),
+                printable(&format!("{}: {clause}{caveat}", goal.declaration_id)),
             )
         });
         section(out, heading, remark, rows.collect())

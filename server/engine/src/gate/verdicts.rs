@@ -2,9 +2,9 @@
 
 use semaprax_evidence::Class;
 use semaprax_lang::hir::{FuncId, FunctionKind, Law};
-use semaprax_lang::interp::{Machine, Stop};
+use semaprax_lang::interp::{MAX_FRAMES, Machine, Stop};
 use semaprax_protocol::{Diagnostic, HOLDS_ON_RETURN, Profile, Reason, Related, Severity};
-use semaprax_prover::{Counterexample, Risk, Verdict, Violation};
+use semaprax_prover::{CallGraph, Counterexample, Risk, Verdict, Violation};
 
 use super::failures::{Failures, MAIN_STEPS};
 use super::findings::{Findings, GateEffect};
@@ -154,6 +154,16 @@ impl<'a> Verdicts<'a> {
                         "`{}` is not proved free of failures ({reason})",
                         function.name
                     ),
+                    Claim::Termination
+                        if goal
+                            .open()
+                            .is_some_and(|open| open.risk == Some(Risk::TooDeep)) =>
+                    {
+                        format!(
+                            "`{}` is not proved to stay within {MAX_FRAMES} frames ({reason})",
+                            function.name
+                        )
+                    }
                     Claim::Termination => {
                         format!("`{}` is not proved to end ({reason})", function.name)
                     }
@@ -207,22 +217,21 @@ impl<'a> Verdicts<'a> {
     /// The deepest callee whose own open termination leaves this goal open, and is reported too.
     fn open_termination_below(&self, goal: &Goal<'_>) -> Option<&'a str> {
         let (analysis, graph) = (self.proofs.analysis, self.proofs.analysis.graph());
+        let open = |id| match &self.proofs.report(id)?.termination {
+            Some(Verdict::Inconclusive(open)) => Some(open),
+            _ => None,
+        };
         let below = |&caller: &FuncId| {
-            let Some(Verdict::Inconclusive(open)) = &self.proofs.report(caller)?.termination else {
-                return None;
+            let suspects = match open(caller)?.risk.as_ref()? {
+                Risk::Diverges(site) => vec![analysis.callee_at(site)?],
+                Risk::TooDeep => CallGraph::callees(analysis.program(), caller),
+                _ => return None,
             };
-            let Some(Risk::Diverges(site)) = &open.risk else {
-                return None;
-            };
-            let callee = analysis.callee_at(site)?;
-            let is_open = matches!(
-                self.proofs.report(callee)?.termination,
-                Some(Verdict::Inconclusive(_))
-            );
-            (is_open
-                && graph.unit_of(callee) < graph.unit_of(caller)
-                && self.failures.is_reported(callee))
-            .then_some(callee)
+            suspects.into_iter().find(|&callee| {
+                open(callee).is_some()
+                    && graph.unit_of(callee) < graph.unit_of(caller)
+                    && self.failures.is_reported(callee)
+            })
         };
         let first = Some(goal.function).filter(|_| goal.claim == Claim::Termination);
         let deepest = std::iter::successors(first, below).skip(1).last()?;

@@ -17,6 +17,7 @@ const LONGEST_SHOWN: usize = 40;
 impl Analysis {
     pub(crate) fn reason(&self, open: &Open) -> Reason {
         match &open.obstacle {
+            Obstacle::WeakInvariant(_) if open.risk == Some(Risk::TooDeep) => Reason::Unknown,
             Obstacle::WeakInvariant(_) => Reason::NeedsInvariant,
             Obstacle::NoMeasure(_) => Reason::NeedsMeasure,
             Obstacle::WaitsOnInput => Reason::WaitsOnInput,
@@ -93,7 +94,7 @@ impl Analysis {
             Obstacle::SolverBudget => format!(
                 "{risk}: the solver used up its budget; bound the input with `requires`, or write `//@ effort 10` above the function"
             ),
-            _ if is_depth => format!("{risk}; bound the argument that shrinks with `requires`"),
+            _ if is_depth => format!("{risk}; bound the depth of the recursion with `requires`, or turn it into a loop"),
             Obstacle::NoMeasure(tried) => self.ask_for_measure(id, &risk, open, tried),
             Obstacle::WeakInvariant(functions) => {
                 let callee = functions.iter().filter_map(|symbol| self.by_symbol(symbol));
