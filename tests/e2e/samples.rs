@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use semaprax_tests::report::{diagnostic, list, text};
+use semaprax_tests::report::{assert_reproduced, diagnostic, list, text};
 use semaprax_tests::{Connection, Sandbox, tools};
 use serde_json::{Value, json};
 
@@ -65,16 +65,11 @@ fn every_sample_is_decided_and_its_counterexamples_reproduce() {
 fn reproduce(daemon: &mut Connection, folder: &Path, holder: &Value) {
     let found = &holder["counterexample"];
     let path = &found["trace"].get(0).unwrap_or(holder)["location"]["path"];
-    let false_clause = json!({"domain": "semaprax.contract.v1", "code": 2});
     for params in [
         json!({"path": path, "cwd": folder, "function": found["function"], "args": found["args"]}),
         json!({"path": path, "cwd": folder, "call": found["call"]}),
     ] {
-        assert_eq!(
-            daemon.ok("run", params)["failure"],
-            *found.get("failure").unwrap_or(&false_clause),
-            "{holder:#}"
-        );
+        assert_reproduced(found, &daemon.ok("run", params));
     }
 }
 

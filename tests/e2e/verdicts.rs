@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use semaprax_tests::report::{edited, goal, list, text};
+use semaprax_tests::report::{assert_reproduced, edited, goal, list, text};
 use semaprax_tests::{Connection, Sandbox};
 use serde_json::{Value, json};
 
@@ -58,10 +58,7 @@ fn agrees_with_the_truth(daemon: &mut Connection, case: &str) {
             .filter(|found| !found.is_null())
         {
             let run = daemon.ok("run", json!({"path": path, "call": counterexample["call"]}));
-            assert!(
-                run["failure"].is_object(),
-                "{id}: {counterexample} gives {run}"
-            );
+            assert_reproduced(counterexample, &run);
         }
         let mut diagnostics = list(&report["diagnostics"]).iter();
         if let Some(finding) =
@@ -134,15 +131,16 @@ fn check(sandbox: &Sandbox, functions: &str) -> Value {
     )
 }
 
-const STRIDES: &str = r#"
-@id("strides") fn strides(n: i64) -> i64
-    requires n >= 0 && n <= 1000000
-    ensures result % (2 + 5) == 3
+/// `x` starts to move only after more passes than a sampled run makes.
+const ORBIT: &str = r#"
+@id("orbit") fn orbit(n: i64) -> i64
+    requires n >= 0 && n <= 1000000000
+    ensures result < 200 || result > 800
 {
-    let mut x = 3;
+    let mut x = 1;
     let mut i = 0;
     // here
-    while i < n { x = x + (2 + 5) * (i % 2); i = i + 1; true }
+    while i < n { x = if i > 900000000 { x * 10 % 1001 } else { x }; i = i + 1; true }
     x
 }"#;
 
@@ -150,22 +148,60 @@ const STRIDES: &str = r#"
 fn a_missing_invariant_is_asked_for_and_a_written_one_is_checked() {
     let sandbox = Sandbox::new();
     let clause = |invariant: &str| {
-        goal(
-            &check(&sandbox, &edited(STRIDES, "// here", invariant)),
-            "strides",
-            "postcondition",
-        )
-        .clone()
+        let report = check(&sandbox, &edited(ORBIT, "// here", invariant));
+        goal(&report, "orbit", "postcondition").clone()
     };
     let unhinted = clause("");
-    assert_eq!(unhinted["reason"], "needs_invariant");
-    assert!(text(&unhinted["detail"]).contains("`i <= n`"), "{unhinted}");
+    assert_eq!(unhinted["verdict"], "inconclusive");
+    assert!(text(&unhinted["detail"]).len() < 300, "{unhinted}");
+    let values = [1, 10, 100, 1000, 991, 901].map(|value| format!("x == {value}"));
     assert_eq!(
-        clause("//@ invariant x >= 3 && x <= 3 + 7 * i && x % 7 == 3")["verdict"],
+        clause(&format!("//@ invariant {}", values.join(" || ")))["verdict"],
         "proved"
     );
-    assert!(text(&clause("//@ invariant x == 0")["detail"]).contains("before the first pass"));
-    assert!(text(&clause("//@ invariant x <= 3")["detail"]).contains("kept by a pass"));
+    assert_eq!(clause("//@ invariant x <= 100")["verdict"], "inconclusive");
+}
+
+/// Each is checked again once it is written, so one that is misspelt or false would be reported.
+#[test]
+fn whatever_is_inferred_of_a_loop_can_be_pasted_above_it() {
+    let sandbox = Sandbox::new();
+    let mut daemon = sandbox.stdio(&[]);
+    for case in [
+        "idioms/scans.spx",
+        "language/collections.spx",
+        "language/world.spx",
+    ] {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("cases")
+            .join(case);
+        let source = std::fs::read_to_string(&path).unwrap();
+        let mut lines: Vec<_> = source.lines().map(str::to_owned).collect();
+        let report = daemon.ok("check", json!({"path": path}));
+        assert!(!list(&report["loops"]).is_empty(), "{case}");
+        for facts in list(&report["loops"]) {
+            let invariants = list(&facts["invariants"])
+                .iter()
+                .map(|it| ("invariant", it));
+            let hints = invariants.chain(facts.get("decreases").map(|it| ("decreases", it)));
+            let hints: String = hints
+                .map(|(kind, it)| format!("\n//@ {kind} {}\n", text(it)))
+                .collect();
+            let [line, column] =
+                ["line", "column"].map(|key| facts["location"][key].as_u64().unwrap() as usize - 1);
+            lines[line].insert_str(column, &hints);
+        }
+        let report = daemon.ok("check", json!({"path": path, "text": lines.join("\n")}));
+        let is_about_a_hint = |found: &&Value| {
+            found["code"] == "SPX-Z710" || text(&found["message"]).contains("is ignored")
+        };
+        let refused: Vec<_> = list(&report["diagnostics"])
+            .iter()
+            .filter(is_about_a_hint)
+            .map(|found| &found["message"])
+            .collect();
+        assert!(refused.is_empty(), "{case}: {refused:#?}");
+    }
 }
 
 #[test]

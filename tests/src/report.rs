@@ -1,6 +1,6 @@
 //! Reads a check report off the wire.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 pub fn list(value: &Value) -> &[Value] {
     value
@@ -46,6 +46,21 @@ pub fn diagnostic<'r>(report: &'r Value, code: &str) -> &'r Value {
         .iter()
         .find(|found| found["code"] == code);
     found.unwrap_or_else(|| panic!("no {code} in {:#}", report["diagnostics"]))
+}
+
+/// `run` is the outcome of running the counterexample.
+#[track_caller]
+pub fn assert_reproduced(found: &Value, run: &Value) {
+    let (seen, expected) = match text(&found["kind"]) {
+        "trapped" => (&run["failure"], found["failure"].clone()),
+        "diverges" => (&run["diverges"], json!(true)),
+        "too_deep" => (&run["capacity"], json!("depth")),
+        _ => (
+            &run["failure"],
+            json!({"domain": "semaprax.contract.v1", "code": 2}),
+        ),
+    };
+    assert_eq!(*seen, expected, "{found} gives {run}");
 }
 
 /// `source` with one piece replaced, which must be there.
