@@ -1,26 +1,28 @@
 //! Twenty rewrites of loops that keep their meaning, in `tests/rewrites`.
 
+use semaprax_tests::report::list;
 use semaprax_tests::{Sandbox, tools};
+use serde_json::Value;
 
 use super::changes;
 
-fn diff(edit: impl Fn(String) -> String) -> Vec<String> {
+fn diff(edit: impl Fn(String) -> String) -> Value {
     let sandbox = Sandbox::new();
     let read = |name| {
         std::fs::read_to_string(tools::repository().join("tests/rewrites").join(name)).unwrap()
     };
     sandbox.write("old.spx", read("base.spx"));
     sandbox.write("new.spx", edit(read("candidate.spx")));
-    changes(
-        &sandbox
-            .client(&["diff", "old.spx", "new.spx", "--format", "json"])
-            .json(),
-    )
+    sandbox
+        .client(&["diff", "old.spx", "new.spx", "--format", "json"])
+        .json()
 }
 
 #[test]
 fn rewritten_loops_are_proved_equal() {
-    assert_eq!(diff(|text| text), [""; 0]);
+    let comparison = diff(|text| text);
+    assert_eq!(changes(&comparison), [""; 0]);
+    assert_eq!(list(&comparison["proved_equal"]).len(), 20);
 }
 
 /// Each fault lies beyond any sample or unrolling, so only a false proof could pass over it.
@@ -53,7 +55,7 @@ fn a_late_fault_is_never_called_equal() {
         );
         faulty.push(id);
     }
-    let found = diff(|_| source.clone());
+    let found = changes(&diff(|_| source.clone()));
     assert_eq!(faulty.len(), 7);
     for id in faulty {
         let kinds = ["behaviour_changed", "body_undecided"].map(|kind| format!("{id} {kind}"));

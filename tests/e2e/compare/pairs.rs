@@ -1,10 +1,12 @@
-//! The folders of `tests/pairs`. Each has two versions, and in `expect` a line that says `pass`, or
-//! `fail` with a change that must be reported. The reason follows it.
+//! The folders of `tests/pairs`. Each has two versions, and in `expect` a line that says `pass`, `equal`
+//! with the one function that must be proved so, or `fail` with a change that must be reported. The
+//! reason follows it.
 
 use std::fs;
 use std::path::Path;
 
 use semaprax_tests::{Run, Sandbox, tools};
+use serde_json::json;
 
 use super::{Repository, changes};
 
@@ -22,8 +24,15 @@ fn every_pair_is_judged_rightly() {
             sandbox.client(&["diff", &old, &new, "--format", "json"])
         };
         let expect = fs::read_to_string(pair.join("expect")).unwrap();
-        let is_right = match expect.lines().next().unwrap().strip_prefix("fail ") {
-            Some(change) => run.code == 1 && changes(&run.json()).iter().any(|it| it == change),
+        let is_right = match expect.lines().next().unwrap().split_once(' ') {
+            Some(("fail", change)) => {
+                run.code == 1 && changes(&run.json()).iter().any(|it| it == change)
+            }
+            Some((_, id)) => {
+                run.code == 0
+                    && changes(&run.json()).is_empty()
+                    && run.json()["proved_equal"] == json!([id])
+            }
             None => run.code == 0,
         };
         if !is_right {

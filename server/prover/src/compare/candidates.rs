@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use semaprax_vcgen::ir::{Expr, Loop, Op, Procedure, Stmt, Type, VarId, statements};
 use semaprax_vcgen::product::{JOINT, Product, Side, same};
 
-use crate::hints::distinct;
+use crate::hints::{contains, distinct};
 
 /// Of each kind, so that pairs of them stay few.
 const MOST_PLACES: usize = 14;
 const MOST_STRIDES: usize = 4;
-const MOST_CALLS: usize = 8;
+const MOST_CALLS: usize = 64;
 
 /// A variable, or a part of one.
 #[derive(Clone)]
@@ -120,7 +120,8 @@ impl<'a> Guesser<'a> {
     }
 
     /// That the loop computes a recursive function: it has built its value so far, or has yet to add it.
-    pub fn invariants_about(&self, function: &Procedure) -> Vec<Expr> {
+    /// Each equation comes after the condition that its call returns.
+    pub fn equations_about(&self, function: &Procedure) -> Vec<(Expr, Expr)> {
         let mut calls = vec![Vec::new()];
         for (position, param) in function.variables[..function.params].iter().enumerate() {
             let moving = self
@@ -128,7 +129,7 @@ impl<'a> Guesser<'a> {
                 .iter()
                 .filter(|place| is_like(&place.ty, &param.ty));
             let mut options: Vec<_> = moving.map(|place| place.expr.clone()).collect();
-            if function.params <= 2 && matches!(param.ty, Type::Int(_)) {
+            if function.params <= 3 && matches!(param.ty, Type::Int(_)) {
                 options.extend(options.clone().into_iter().map(|option| option - 1));
             }
             let own = self
@@ -146,30 +147,41 @@ impl<'a> Guesser<'a> {
                         .map(move |it| [&args[..], &[it.clone()]].concat())
                 })
                 .collect();
-            calls.truncate(MOST_CALLS * MOST_CALLS);
+            calls.truncate(MOST_CALLS);
         }
         let (result, mut found) = (&function.variable(function.result).ty, Vec::new());
-        for args in calls {
+        let moves = |args: &Vec<Expr>| {
+            self.moving
+                .iter()
+                .any(|place| args.iter().any(|arg| contains(arg, &place.expr)))
+        };
+        for args in calls.into_iter().filter(moves) {
             let value = Op::Call(function.symbol.clone()).of(args.clone());
-            found.extend([
-                Op::Returns(function.symbol.clone()).of(args),
-                is_kept(value.clone()),
-            ]);
+            let mut equations = vec![is_kept(value.clone())];
             for total in self
                 .moving
                 .iter()
                 .filter(|place| is_like(&place.ty, result))
             {
-                found.push(total.expr.equals(&value));
-                if matches!(result, Type::Int(_)) {
-                    found.extend([
-                        is_kept(total.expr.clone() + &value),
-                        is_kept(total.expr.clone() * &value),
-                    ]);
+                equations.push(total.expr.equals(&value));
+                match result {
+                    Type::Int(_) => equations.extend(
+                        [total.expr.clone() + &value, total.expr.clone() * &value].map(is_kept),
+                    ),
+                    Type::Bool => equations.extend(
+                        [total.expr.clone() & &value, total.expr.clone() | &value].map(is_kept),
+                    ),
+                    _ => {}
                 }
             }
+            let returns = Op::Returns(function.symbol.clone()).of(args);
+            found.extend(
+                equations
+                    .into_iter()
+                    .map(|equation| (returns.clone(), equation)),
+            );
         }
-        distinct(found)
+        found
     }
 
     /// Each may fall at every pass.
@@ -245,7 +257,7 @@ fn relate(x: &Place, y: &Place, found: &mut Vec<Expr>) {
     }
 }
 
-fn is_kept(expr: Expr) -> Expr {
+pub fn is_kept(expr: Expr) -> Expr {
     expr.equals(expr.at_entry())
 }
 

@@ -7,6 +7,7 @@ mod body;
 mod candidates;
 mod contract;
 mod dead;
+mod guesses;
 mod hidden;
 mod known;
 mod prove;

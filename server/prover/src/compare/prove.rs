@@ -1,24 +1,23 @@
 //! Tries products of the two versions, from cheap to dear, until one decides a relation.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use semaprax_vcgen::ir::{Expr, Procedure, Stmt, Symbol};
+use semaprax_vcgen::ir::{Expr, Procedure, Symbol};
 use semaprax_vcgen::product::{
     Alignment, Choices, Context, JOINT, OUTCOMES, PRODUCT, Product, Relation, Side, product,
 };
 use semaprax_vcgen::{
-    CallRule, Conclusion, LoopRule, Obligation, Outcome, Plan, Point, Probes, Request, Summaries,
-    Vc,
+    CallRule, Conclusion, LoopRule, Obligation, Outcome, Plan, Probes, Request, Summaries, Vc,
 };
 
 use super::Witness;
-use super::candidates::Guesser;
+use super::guesses::Guesses;
 use super::question::{Pair, Question};
-use super::search::confirmed;
+use super::search::{confirmed, samples};
 use crate::Prover;
 use crate::budget::{self, steps};
-use crate::infer::{CutPoint, Houdini};
+use crate::infer::Houdini;
 use crate::inputs::{ModelReader, SMALL, is_small, small_formula};
 use crate::solver::{Answer, BudgetedSolver, Stakes};
 
@@ -29,10 +28,15 @@ const MOST_MEASURES: usize = 4;
 
 const IN_STEP: Alignment = Alignment {
     from_end: false,
+    shares_last: false,
     ahead: [0, 0],
     extra: [0, 0],
 };
-const OUT_OF_STEP: [Alignment; 5] = [
+const OUT_OF_STEP: [Alignment; 6] = [
+    Alignment {
+        shares_last: true,
+        ..IN_STEP
+    },
     Alignment {
         ahead: [1, 0],
         ..IN_STEP
@@ -145,7 +149,8 @@ impl<'a, 's> Attempts<'a, 's> {
         choices.push(choose(&shared, false, IN_STEP));
         choices.extend((!shared.is_empty()).then(|| choose(&[], false, IN_STEP)));
         choices.extend(OUT_OF_STEP.map(|alignment| choose(&shared, false, alignment)));
-        for choices in &choices {
+        let plain = choose(&shared, false, IN_STEP);
+        for (choices, is_thorough) in choices.iter().map(|it| (it, false)).chain([(&plain, true)]) {
             if this.solver.is_spent() {
                 break;
             }
@@ -163,11 +168,13 @@ impl<'a, 's> Attempts<'a, 's> {
             let is_pointless = match choices.alignment {
                 Some(IN_STEP) | None => false,
                 Some(alignment) => {
-                    joint == 0 || alignment.from_end && procedure.loops().len() == 3 * joint
+                    joint == 0
+                        || (alignment.from_end || alignment.shares_last)
+                            && procedure.loops().len() == 3 * joint
                 }
             };
             if let Some(finding) = (!is_pointless)
-                .then(|| this.by_invariants(&product, &procedure))
+                .then(|| this.by_invariants(&product, &procedure, is_thorough))
                 .flatten()
             {
                 return finding;
@@ -224,37 +231,20 @@ impl<'a, 's> Attempts<'a, 's> {
         this.open()
     }
 
-    fn by_invariants(&mut self, product: &Product<'_>, procedure: &Procedure) -> Option<Finding> {
-        let recursive = procedure
-            .statements()
-            .into_iter()
-            .filter_map(|stmt| match stmt {
-                Stmt::Call { callee, .. } => product
-                    .ir
-                    .procedure(callee)
-                    .filter(|it| it.traits.cycle.is_some() && it.traits.is_pure),
-                _ => None,
-            });
-        let recursive: BTreeMap<_, _> = recursive.map(|it| (it.symbol.clone(), it)).collect();
-        let loops = procedure.loops();
-        let guessers: Vec<_> = loops
-            .iter()
-            .map(|it| (it.ordinal, Guesser::new(product, procedure, it)))
-            .collect();
-        let calls = [None].into_iter().chain(
-            recursive
-                .values()
-                .take(if loops.is_empty() { 0 } else { 2 })
-                .map(Some),
+    fn by_invariants(
+        &mut self,
+        product: &Product<'_>,
+        procedure: &Procedure,
+        is_thorough: bool,
+    ) -> Option<Finding> {
+        let guesses = Guesses::new(
+            product,
+            procedure,
+            self.prover,
+            &samples(self.pair, self.questions[0]),
         );
-        for function in calls {
-            let guess = |guesser: &Guesser<'_>| {
-                [
-                    guesser.invariants(),
-                    function.map_or_else(Vec::new, |it| guesser.invariants_about(it)),
-                ]
-                .concat()
-            };
+        let mut shown = self.plan();
+        for stage in guesses.stages(is_thorough) {
             let mut houdini = Houdini::new(
                 &product.ir,
                 self.prover,
@@ -262,14 +252,9 @@ impl<'a, 's> Attempts<'a, 's> {
                 self.plan(),
                 self.prover.options.size_limit,
             );
-            let points = guessers.iter().map(|(ordinal, guesser)| {
-                (
-                    (PRODUCT.into(), Point::Loop(*ordinal)),
-                    CutPoint::of(guess(guesser)),
-                )
-            });
-            houdini.points.extend(points);
+            houdini.points = guesses.at(&stage, &shown);
             let mut vc = houdini.run(self.solver).ok()?.pop()?;
+            shown = vc.plan().clone();
             match self.discharge(
                 &mut vc,
                 &[Obligation::Outcome(OUTCOMES[0].clone())],
@@ -279,10 +264,7 @@ impl<'a, 's> Attempts<'a, 's> {
                 Err(None) => continue,
                 Err(witnessed) => return witnessed,
             }
-            let measures: Vec<_> = guessers
-                .iter()
-                .map(|(ordinal, guesser)| (*ordinal, guesser.measures()))
-                .collect();
+            let measures = guesses.measures();
             let (mut plan, mut tried) = (vc.plan().clone(), 0);
             loop {
                 if let Some(finding) = self.settle(product, vc) {

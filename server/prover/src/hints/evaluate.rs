@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use semaprax_lang::value::Value;
 use semaprax_smt::Width;
-use semaprax_vcgen::ir::{Expr, Ir, Label, Op, Stmt, Type};
+use semaprax_vcgen::ir::{Expr, Ir, Label, Loop, Op, Procedure, Stmt, Type};
 
 /// The items of a longer sequence are not kept.
 const LONGEST: usize = 300;
@@ -42,6 +42,8 @@ pub struct Evaluator<'a> {
     indices: Vec<(u8, i128)>,
     fuel: u32,
     depth: u32,
+    /// The states at the heads of the outermost procedure's loops, while it is traced.
+    heads: Vec<(u32, State)>,
 }
 
 /// How a block was left.
@@ -94,12 +96,25 @@ impl<'a> Evaluator<'a> {
             indices: Vec::new(),
             fuel: 0,
             depth: 0,
+            heads: Vec::new(),
         }
     }
 
     pub fn number(&mut self, state: &State, expr: &Expr) -> Option<i128> {
         self.fuel = FUEL;
         self.int([&state.values, &state.entry], expr)
+    }
+
+    /// The states at the head of each loop, by its number, of a procedure that has no source to be run.
+    pub fn trace(&mut self, procedure: &Procedure, args: &[Value]) -> Vec<(u32, State)> {
+        let typed = args.iter().zip(&procedure.variables);
+        let mut values: Vec<_> = typed
+            .map(|(value, it)| Concrete::of(value, &it.ty))
+            .collect();
+        values.resize(procedure.variables.len(), None);
+        self.fuel = FUEL;
+        self.run(&mut values, procedure.body.as_deref().unwrap_or_default());
+        std::mem::take(&mut self.heads)
     }
 
     /// States of one run are alike, so a stride finds one against it sooner.
@@ -327,6 +342,11 @@ impl<'a> Evaluator<'a> {
                     values[var.0 as usize] = self.value([values, &[]], value);
                     continue;
                 }
+                Stmt::Assume(holds)
+                    if self.depth == 0 && self.int([values, &[]], holds) == Some(0) =>
+                {
+                    Left::Failed
+                }
                 Stmt::Check { holds, .. } | Stmt::Limit(holds)
                     if self.int([values, &[]], holds)? == 0 =>
                 {
@@ -363,24 +383,37 @@ impl<'a> Evaluator<'a> {
                     self.run(values, side)?
                 }
                 Stmt::Block { label, body, .. } => self.run(values, body)?.inside(*label),
-                Stmt::Loop(the_loop) => loop {
-                    let left = match self.run(values, &the_loop.test)? {
-                        Left::Onward if self.int([values, &[]], &the_loop.condition)? == 0 => {
-                            break Left::Onward;
-                        }
-                        Left::Onward => self.run(values, &the_loop.body)?,
-                        left => left,
-                    };
-                    if !matches!(left, Left::Onward) {
-                        break left.inside(the_loop.label);
-                    }
-                },
+                Stmt::Loop(the_loop) => self.repeat(values, the_loop)?,
                 Stmt::Exit(label) => Left::By(*label),
                 Stmt::Havoc(_) => return None,
                 _ => continue,
             };
             if !matches!(left, Left::Onward) {
                 return Some(left);
+            }
+        }
+        Some(Left::Onward)
+    }
+
+    fn repeat(&mut self, values: &mut [Option<Concrete>], the_loop: &Loop) -> Option<Left> {
+        let entry: Option<Rc<[_]>> = (self.depth == 0).then(|| (&*values).into());
+        for passes in 0.. {
+            if let Some(entry) = entry.clone() {
+                let state = State {
+                    values: (&*values).into(),
+                    entry,
+                    passes,
+                    ..State::default()
+                };
+                self.heads.push((the_loop.ordinal, state));
+            }
+            let left = match self.run(values, &the_loop.test)? {
+                Left::Onward if self.int([values, &[]], &the_loop.condition)? == 0 => break,
+                Left::Onward => self.run(values, &the_loop.body)?,
+                left => left,
+            };
+            if !matches!(left, Left::Onward) {
+                return Some(left.inside(the_loop.label));
             }
         }
         Some(Left::Onward)

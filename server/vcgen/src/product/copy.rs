@@ -395,6 +395,14 @@ impl Builder<'_> {
         out.push(self.zeroed(value));
         match mode {
             Mode::Checked if !is_paired => {
+                // Or an invariant of the first version's loop may show it.
+                let has_meaning =
+                    is_recursive && callee.traits.is_pure && self.choices.alignment.is_some();
+                let is_known = if has_meaning {
+                    is_known | Op::Returns(symbol.clone()).of(args.clone())
+                } else {
+                    is_known
+                };
                 out.push(Stmt::branch(is_known, call(UNQUESTIONED), call(OBLIGATION)))
             }
             _ => {

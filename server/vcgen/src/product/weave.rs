@@ -11,6 +11,8 @@ use crate::ir::{Block, Expr, Label, Loop, Stmt, Type, VarId, assigned_in, statem
 pub struct Alignment {
     /// Where one has more loops, its first ones go unpaired, and not its last.
     pub from_end: bool,
+    /// Or else the other's last loop goes on beside each of them in turn.
+    pub shares_last: bool,
     /// How many passes each loop makes alone, before they go on together.
     pub ahead: [u8; 2],
     /// How many more passes than one it makes in each joint pass.
@@ -75,14 +77,26 @@ impl Builder<'_> {
                 out.extend(stretches.next().into_iter().flatten());
             }
         }
-        for _ in 0..pairs {
-            if let [Some(first), Some(second)] = sides.each_mut().map(|(_, _, loops)| loops.next())
-            {
-                out.extend(self.together([&first, &second], jumps, alignment));
-                for (own, (jump, stretches, _)) in [first, second].into_iter().zip(&mut sides) {
-                    out.extend(self.rest_of(own, *jump));
+        for pair in 1..=pairs {
+            let [Some(first), Some(second)] = sides.each_mut().map(|(_, _, loops)| loops.next())
+            else {
+                break;
+            };
+            let mut current = [first, second];
+            out.extend(self.together(current.each_ref(), jumps, alignment));
+            for (side, (jump, stretches, loops)) in sides.iter_mut().enumerate() {
+                while alignment.shares_last
+                    && pair == pairs
+                    && let Some(next) = loops.next()
+                {
+                    out.extend(self.rest_of(std::mem::replace(&mut current[side], next), *jump));
                     out.extend(stretches.next().into_iter().flatten());
+                    out.extend(self.together(current.each_ref(), jumps, alignment));
                 }
+            }
+            for (own, (jump, stretches, _)) in current.into_iter().zip(&mut sides) {
+                out.extend(self.rest_of(own, *jump));
+                out.extend(stretches.next().into_iter().flatten());
             }
         }
         for (jump, stretches, loops) in sides {
