@@ -1,6 +1,6 @@
 //! A refutation that is gone must have been mended: its input must now return, with every clause true.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use semaprax_lang::interp::{Cause, Observation, Stop};
 use semaprax_lang::value::render;
@@ -28,13 +28,15 @@ impl Comparer<'_> {
                     .of_clause(&procedure, procedure.ensures.get(index)?),
             )
         };
-        let remaining: BTreeSet<_> = false_clauses(is)
-            .filter_map(|(index, _)| clause(self.whole.new, index))
+        let remaining: BTreeMap<_, _> = false_clauses(is)
+            .filter_map(|(index, found)| Some((clause(self.whole.new, index)?, found)))
             .collect();
-        let is_gone =
-            |index| clause(self.whole.old, index).is_none_or(|it| !remaining.contains(&it));
-        let (gone, mut found): (Vec<_>, Vec<_>) =
-            false_clauses(was).filter(|it| is_gone(it.0)).unzip();
+        // One that now rests on what the world might answer is not the one that was there.
+        let is_gone = |&(index, old): &(usize, &Counterexample)| {
+            let new = clause(self.whole.old, index).and_then(|it| remaining.get(&it));
+            new.is_none_or(|new| old.world.is_empty() && !new.world.is_empty())
+        };
+        let (gone, mut found): (Vec<_>, Vec<_>) = false_clauses(was).filter(is_gone).unzip();
         if broken_calls(is).next().is_none() {
             found.extend(broken_calls(was));
         }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Mutex;
 
 use rustc_hash::FxHashMap;
-use semaprax_lang::hir::{ExprKind, FuncId};
+use semaprax_lang::hir::FuncId;
 use sha2::{Digest as _, Sha256};
 
 use crate::ir::{Clause, Expr, Ir, Label, Procedure, Stmt, Symbol, Type, VarId};
@@ -137,20 +137,6 @@ impl Writer<'_> {
         let ir = self.digests.ir;
         if let Some(body) = &procedure.body {
             self.block(procedure, body);
-            // The IR does not say which stream or file an effect is on.
-            let function = ir
-                .graph
-                .find(&procedure.symbol)
-                .map(|id| ir.program.function(id));
-            for expr in function
-                .filter(|it| !it.effects.is_empty())
-                .into_iter()
-                .flat_map(|it| &it.exprs)
-            {
-                if let (ExprKind::Builtin(builtin, _), false) = (&expr.kind, expr.in_hint) {
-                    format!("{builtin:?}").hash(self);
-                }
-            }
         } else if let Some(id) = ir.graph.find(&procedure.symbol) {
             let function = ir.program.function(id);
             ((self.digests.text_of)(id), function.fingerprint).hash(self);
