@@ -192,7 +192,7 @@ impl Goal<'_> {
             Some(Risk::BadCall(caller)) => analysis.graph().find(caller)?,
             _ => self.function,
         };
-        let detail = analysis.why_open(examined, open, self.proofs.report(examined));
+        let detail = analysis.why_open(examined, open, &|id| self.proofs.report(id));
         Some((analysis.reason(open), detail))
     }
 

@@ -4,7 +4,7 @@ use semaprax_lang::hir::{ExprId, ExprKind, FuncId, FunctionKind, GapKind};
 use semaprax_lang::interp::MAX_FRAMES;
 use semaprax_protocol::Reason;
 use semaprax_prover::{
-    FunctionReport, HintFault, Obstacle, Open, RejectedHint, Risk, Site, Unseen,
+    FunctionReport, HintFault, Obstacle, Open, RejectedHint, Reports, Risk, Site, Unseen,
 };
 
 use super::text::{assignments, listed};
@@ -46,12 +46,7 @@ impl Analysis {
     }
 
     /// `id` is the function that was examined: for a precondition, the caller.
-    pub(crate) fn why_open(
-        &self,
-        id: FuncId,
-        open: &Open,
-        report: Option<&FunctionReport>,
-    ) -> String {
+    pub(crate) fn why_open(&self, id: FuncId, open: &Open, reports: Reports<'_>) -> String {
         let risk = self.risk(open.risk.as_ref());
         let is_unseen = open.risk == Some(Risk::NoRunFinishes);
         let is_depth = open.risk == Some(Risk::TooDeep);
@@ -91,6 +86,7 @@ impl Analysis {
             Obstacle::WaitsOnInput => format!(
                 "{risk}: it waits on input, so it may be meant to run for ever"
             ),
+            _ if let Some(advice) = self.blocked_by_callee(id, open, reports) => format!("{risk}; {advice}"),
             Obstacle::SolverBudget => format!(
                 "{risk}: the solver used up its budget; bound the input with `requires`, or write `//@ effort 10` above the function"
             ),
@@ -105,7 +101,7 @@ impl Analysis {
                         "{risk}, for all that is known of the loops of `{0}`; state the missing fact in an `ensures` clause of `{0}`",
                         callee.name
                     ),
-                    None => self.ask_for_invariant(&risk, report),
+                    None => self.ask_for_invariant(&risk, reports(id)),
                 }
             }
             Obstacle::WeakInduction => format!(
@@ -173,10 +169,8 @@ impl Analysis {
                 Some(callee) => format!("the call to `{}` may fail", self.function(callee).name),
                 None => format!("`{}` may fail", self.quote_site(site)),
             },
-            Some(Risk::ClauseFails(site)) => format!("`ensures {}` may fail", self.quote_site(site)),
-            Some(Risk::ClauseFalse(site)) => {
-                format!("`ensures {}` may be false on return", self.quote_site(site))
-            }
+            Some(Risk::ClauseFails(_)) => "the clause may fail".to_owned(),
+            Some(Risk::ClauseFalse(_)) => "the clause may be false on return".to_owned(),
             Some(Risk::BadCall(caller)) => {
                 let name = self.by_symbol(caller).map_or(&**caller, |it| &it.name);
                 format!("`{name}` may call it where the clause does not hold")
@@ -188,6 +182,22 @@ impl Analysis {
             Some(Risk::TooDeep) => format!("a run may need more than {MAX_FRAMES} frames"),
             Some(Risk::NoRunFinishes) => "nothing can go wrong, but no admitted input was seen to return, so the claim might say nothing".to_owned(),
         }
+    }
+
+    /// What to do first, if the step in doubt is a call of a function that has the same goal open.
+    fn blocked_by_callee(&self, id: FuncId, open: &Open, reports: Reports<'_>) -> Option<String> {
+        let (Some(Risk::Fails(site)) | Some(Risk::Diverges(site))) = &open.risk else {
+            return None;
+        };
+        let callee = self.callee_at(site)?;
+        let report =
+            reports(callee).filter(|_| self.graph().unit_of(callee) != self.graph().unit_of(id))?;
+        let (verdict, claim) = match open.risk {
+            Some(Risk::Fails(_)) => (&report.safety, "cannot fail"),
+            _ => (report.termination.as_ref()?, "ends"),
+        };
+        (!verdict.is_proved())
+            .then(|| format!("first prove that `{}` {claim}", self.function(callee).name))
     }
 
     fn ask_for_invariant(&self, risk: &str, report: Option<&FunctionReport>) -> String {
@@ -217,7 +227,7 @@ impl Analysis {
             }
             Some(callee) => {
                 return format!(
-                    "{risk}; prove first that `{}` ends",
+                    "{risk} on these arguments; see `explain` of `{}`",
                     self.function(callee).name
                 );
             }
