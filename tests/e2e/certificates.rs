@@ -1,5 +1,7 @@
 //! Certificates: honest ones verify anywhere, and no forgery does.
 
+use std::path::PathBuf;
+
 use semaprax_prover::Goal;
 use semaprax_tests::documents::{payload, reseal};
 use semaprax_tests::report::{edited, list, text};
@@ -471,23 +473,26 @@ fn what_cannot_be_certified_is_refused_with_the_reason() {
     );
 }
 
-#[test]
-fn every_decided_goal_of_the_verdict_cases_verifies_in_a_fresh_daemon() {
+/// Exports each goal that is refuted, or proved by the solver, and verifies it in another daemon.
+/// Gives how many there were, and the others but for preconditions.
+fn certify_every_goal(paths: impl Iterator<Item = PathBuf>) -> (usize, Vec<Value>) {
     let sandbox = Sandbox::new();
     let (mut exporter, mut verifier) = (
         sandbox.stdio(&[]),
         sandbox.stdio(&["--cache-dir", "other-store"]),
     );
-    let (mut verified, mut refused) = (0, Vec::new());
-    for entry in std::fs::read_dir(tools::repository().join("tests/cases/verdicts")).unwrap() {
-        let path = entry.unwrap().path();
+    let (mut verified, mut refused, mut others) = (0, Vec::new(), Vec::new());
+    for path in paths {
         for goal in list(&exporter.ok("check", json!({"path": path}))["goals"]) {
-            let is_decided = goal["verdict"] == "refuted" || goal["evidence"] == "smt_proved";
             let which = match text(&goal["kind"]) {
-                "postcondition" if is_decided => ("ensures_index", &goal["index"]),
-                "safety" | "termination" if is_decided => ("goal", &goal["kind"]),
-                _ => continue,
+                "precondition" => continue,
+                "postcondition" => ("ensures_index", &goal["index"]),
+                _ => ("goal", &goal["kind"]),
             };
+            if goal["verdict"] != "refuted" && goal["evidence"] != "smt_proved" {
+                others.push(goal.clone());
+                continue;
+            }
             let params =
                 json!({"path": path, "declaration_id": goal["declaration_id"], which.0: which.1});
             let outcome = exporter.call("export_certificate", params.clone()).map(|exported| {
@@ -501,7 +506,22 @@ fn every_decided_goal_of_the_verdict_cases_verifies_in_a_fresh_daemon() {
         }
     }
     assert!(
-        refused.is_empty() && verified > 200,
+        refused.is_empty(),
         "{verified} verified, but not {refused:#?}"
     );
+    (verified, others)
+}
+
+#[test]
+fn every_decided_goal_of_the_verdict_cases_verifies_in_a_fresh_daemon() {
+    let entries = std::fs::read_dir(tools::repository().join("tests/cases/verdicts")).unwrap();
+    let (verified, _) = certify_every_goal(entries.map(|entry| entry.unwrap().path()));
+    assert!(verified > 200, "{verified}");
+}
+
+#[test]
+fn every_kind_of_proof_has_a_certificate_that_verifies() {
+    let path = tools::repository().join("tests/cases/idioms/proofs.spx");
+    let (verified, others) = certify_every_goal([path].into_iter());
+    assert!(verified > 0 && others.is_empty(), "{others:#?}");
 }

@@ -87,14 +87,16 @@ impl<'a> Probed<'a> {
         })
     }
 
-    /// The smallest first.
+    /// The shortest to read first.
     pub fn examples(&self, id: FuncId) -> Vec<Example> {
         let mut machine = self.machine();
         let runs = self.samples(id).into_iter().filter_map(|input| {
             let result = machine.call(id, &input).ok()?;
             Some((input, result))
         });
-        runs.take(MOST_RUNS).collect()
+        let mut examples: Vec<_> = runs.take(MOST_RUNS).collect();
+        examples.sort_by_cached_key(|(input, _)| self.render_args(id, input).concat().len());
+        examples
     }
 
     /// The first example on which `id` gives another result, if it meets its contract on them all.

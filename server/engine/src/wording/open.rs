@@ -251,7 +251,7 @@ impl Analysis {
             GapKind::CompileError => format!("{subject} does not compile"),
             GapKind::MissingDependency => {
                 format!(
-                    "{subject} needs {}, which was not found; see --std",
+                    "{subject} needs {}, which was not found; name the standard library in SEMAPRAX_STD",
                     gap.what
                 )
             }
