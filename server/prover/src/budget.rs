@@ -11,8 +11,10 @@ pub const BYTE_COST: u64 = 2;
 /// What a translation is charged for each of its terms.
 pub const TERM_COST: u64 = 4;
 /// A query is first tried with this fraction of the limit. One that decides a goal may go on to the second.
-pub const FIRST_TRY: u64 = 24;
+pub const FIRST_TRY: u64 = 20;
 pub const SECOND_TRY: u64 = 3;
+/// A longer script is not tried in a warm process first, since it would often be read twice.
+pub const WARM_SCRIPT: u64 = 8_000;
 /// A unit of nonlinear reasoning takes several times as long.
 pub const NONLINEAR_COST: u64 = 3;
 /// After so many time-outs, nothing more is asked about a function.
@@ -75,13 +77,13 @@ pub const UNROLLED_CALLS: u32 = 66;
 /// For so many rounds a state from the solver weakens the guesses. After that they are only dropped.
 pub const WEAKENING_ROUNDS: u32 = 40;
 pub const MOST_ROUNDS: u32 = 400;
-/// So many batches are still asked about in a round that has broken a guess.
-pub const BATCHES_OF_A_ROUND: usize = 400;
+/// With so many loops, a round goes on after it has broken a guess, which saves translations.
+pub const MANY_LOOPS: usize = 12;
 /// An unanswered batch is split into so many.
 pub const PARTS_OF_A_BATCH: usize = 4;
 /// From so many terms on, each loop is asked about alone.
 pub const LARGE_TRANSLATION: usize = 4_000;
-pub const MOST_STATES: usize = 600;
+pub const MOST_STATES: usize = 800;
 pub const MOST_CANDIDATES: usize = 160;
 pub const MEASURE_ROUNDS: u32 = 20;
 /// A call can fail in as many ways as the program is large.

@@ -20,7 +20,7 @@ struct Depths {
     degree: usize,
 }
 
-pub fn is_too_hard(terms: &Terms, formula: Term, stakes: Stakes) -> bool {
+pub fn is_too_hard(terms: &Terms, formula: Term, stakes: Stakes, is_nonlinear: bool) -> bool {
     let mut found = FxHashMap::<Term, Depths>::default();
     let (mut most, mut divisions) = (Depths::default(), 0);
     for term in terms
@@ -36,6 +36,7 @@ pub fn is_too_hard(terms: &Terms, formula: Term, stakes: Stakes) -> bool {
         };
         let mut own = operands().fold(Depths::default(), Depths::max);
         match node {
+            _ if !is_nonlinear && terms.is_nonlinear(term) => own = Depths::default(),
             Node::Quot(_) | Node::Rem(_) => {
                 divisions += 1;
                 own.divisions += 1;
@@ -78,7 +79,7 @@ pub fn is_too_hard(terms: &Terms, formula: Term, stakes: Stakes) -> bool {
     most.divisions > 10
         || most.chosen_products > 16
         || most.degree > 24
-        || stakes == Stakes::Low && is_dear
+        || stakes != Stakes::High && is_dear
 }
 
 impl Depths {

@@ -30,6 +30,8 @@ pub enum Answer {
 /// What hangs on an answer.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stakes {
+    /// A guess that is cheap to lose. Products are not reasoned about, so a model may be none.
+    Least,
     /// A guess, or an input that would be good to have.
     Low,
     /// A verdict.
@@ -119,35 +121,54 @@ impl<'a> BudgetedSolver<'a> {
         }
     }
 
-    fn reply(&mut self, vc: &Vc, question: &Question, expect_unsat: bool, stakes: Stakes) -> Reply {
+    fn reply(
+        &mut self,
+        vc: &mut Vc,
+        question: &Question,
+        expect_unsat: bool,
+        stakes: Stakes,
+    ) -> Reply {
         if let Some(unsat) = self.session.recall(question) {
             return Reply::Unsat(unsat);
         }
-        let script = question.script();
-        let cost = if script.logic.nonlinear {
+        let is_nonlinear = question.script().logic.nonlinear;
+        if is_nonlinear
+            && expect_unsat
+            && let Some(linear) = question.linearised(&mut vc.terms)
+        {
+            match self.reply(vc, &linear, true, Stakes::Low) {
+                Reply::Sat(_) | Reply::Unknown if stakes != Stakes::Least => {}
+                reply => return reply,
+            }
+        }
+        if is_too_hard(&vc.terms, question.formula(), stakes, is_nonlinear) {
+            return Reply::Unknown;
+        }
+        let cost = if is_nonlinear {
             budget::NONLINEAR_COST
         } else {
             1
         };
         // Reading a script takes units too.
-        let reading = script.text.len() as u64;
-        let [first, second] =
-            [budget::FIRST_TRY, budget::SECOND_TRY].map(|part| self.rlimit / part + reading);
+        let reading = question.script().text.len() as u64;
+        let [first, second] = [budget::FIRST_TRY * cost.min(2), budget::SECOND_TRY * cost]
+            .map(|part| self.rlimit / part + reading);
         let mut tries = vec![(Engine::Default, first)];
-        tries.extend((script.logic.nonlinear && expect_unsat).then_some((Engine::Simplex, first)));
-        tries.extend((stakes == Stakes::High).then_some((Engine::Default, second / cost.min(2))));
+        tries.extend((is_nonlinear && expect_unsat).then_some((Engine::Simplex, first)));
+        tries.extend((stakes == Stakes::High).then_some((Engine::Default, second)));
         for (attempt, (engine, rlimit)) in tries.into_iter().enumerate() {
-            if self.is_spent() || attempt == 0 && is_too_hard(&vc.terms, question.formula(), stakes)
-            {
+            if self.is_spent() {
                 break;
             }
             self.queries += 1;
             self.charge(budget::QUERY_COST + budget::BYTE_COST * reading);
+            let expect_unsat =
+                expect_unsat && attempt == 0 && !is_nonlinear && reading < budget::WARM_SCRIPT;
             match self.session.ask(
                 question,
                 Effort {
                     rlimit,
-                    expect_unsat: expect_unsat && attempt == 0 && !script.logic.nonlinear,
+                    expect_unsat,
                     engine,
                 },
             ) {
@@ -156,7 +177,11 @@ impl<'a> BudgetedSolver<'a> {
                     self.charge(rlimit * cost);
                 }
                 Ok(reply) => {
-                    self.charge(if attempt == 0 { 0 } else { rlimit * cost / 2 });
+                    self.charge(if attempt == 0 && !is_nonlinear {
+                        0
+                    } else {
+                        rlimit * cost / 3
+                    });
                     return reply;
                 }
                 Err(trouble) => {
@@ -167,7 +192,6 @@ impl<'a> BudgetedSolver<'a> {
         }
         Reply::Unknown
     }
-
     /// The text of a solution of Horn clauses.
     pub fn solve_horn(&mut self, clauses: &str) -> Option<String> {
         if self.is_spent() {

@@ -92,6 +92,7 @@ impl<'a> Task<'a> {
         for member in &members {
             let summary = Summary {
                 never_fails: true,
+                ends: member.procedure.traits.cycle.is_none(),
                 within_limits: true,
                 ..Summary::default()
             };

@@ -15,33 +15,49 @@ enum Position {
 
 /// The closed terms that a formula has in each position.
 #[derive(Default)]
-pub struct Indices(FxHashMap<Position, Vec<Term>>);
+pub struct Indices {
+    operands: FxHashMap<Position, Vec<Term>>,
+    /// How many instances, each of the last, it took to bring each in.
+    generations: FxHashMap<Term, u8>,
+}
 
 impl Indices {
-    pub fn note(&mut self, terms: &Terms, term: Term) {
+    pub fn note(&mut self, terms: &Terms, term: Term, generation: u8) {
         for (position, operand) in positions(terms, term) {
-            let known = self.0.entry(position).or_default();
+            let known = self.operands.entry(position).or_default();
             if known.len() < MOST_INDICES && !known.contains(&operand) {
                 known.push(operand);
+                self.generations.entry(operand).or_insert(generation);
             }
         }
     }
 
-    /// The values of the variable for which the body reads what the formula reads.
-    pub fn matching(&self, terms: &mut Terms, variable: Variable, body: Term) -> Vec<Term> {
-        let mut found = Vec::new();
-        for term in terms.subterms(&[body]) {
-            for (position, pattern) in positions(terms, term) {
-                for &operand in self.0.get(&position).into_iter().flatten() {
-                    let index = terms.solve(pattern, variable, operand);
-                    found.extend(index.filter(|index| !found.contains(index)));
-                }
+    /// The values of the variable for which the body reads what the formula reads, each with its generation.
+    pub fn matching(&self, terms: &mut Terms, variable: Variable, body: Term) -> Vec<(Term, u8)> {
+        let (mut found, subterms) = (Vec::<(Term, u8)>::new(), terms.subterms(&[body]));
+        let patterns: Vec<_> = subterms
+            .iter()
+            .flat_map(|&term| positions(terms, term))
+            .filter(|it| terms.free(it.1) != 0)
+            .collect();
+        // A body that reads at several indices begets new reads without end.
+        let oldest = u8::from(patterns.iter().all(|it| it.1 == patterns[0].1));
+        for (position, pattern) in patterns {
+            for operand in self.operands.get(&position).into_iter().flatten() {
+                let generation = self.generations[operand];
+                let index = terms
+                    .solve(pattern, variable, *operand)
+                    .filter(|index| generation <= oldest && found.iter().all(|it| it.0 != *index));
+                found.extend(index.map(|index| (index, generation)));
             }
+        }
+        for term in subterms {
             if let Some((pattern, values)) = landmarks(terms, term) {
                 for value in values {
                     let value = terms.int(value);
                     let index = terms.solve(pattern, variable, value);
-                    found.extend(index.filter(|index| !found.contains(index)));
+                    let index = index.filter(|index| found.iter().all(|it| it.0 != *index));
+                    found.extend(index.map(|index| (index, 0)));
                 }
             }
         }

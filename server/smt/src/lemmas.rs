@@ -6,7 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::instances::Indices;
 use crate::{Binder, Captured, Node, Range, Sort, Term, Terms, Variable};
 
-const ROUNDS: usize = 4;
+const ROUNDS: usize = 24;
+const UNIT_DEPTH: u32 = 6;
 const MOST_LEMMAS: usize = 3000;
 /// So many sums, or functions, are compared in pairs.
 const MOST_PAIRED: usize = 12;
@@ -20,10 +21,14 @@ struct Grounding {
     lemmas: Vec<Term>,
     /// The lemmas about quantifiers. Only their instances are read for more, and those are in `unread`.
     guarded: Vec<Term>,
-    unread: Vec<Term>,
+    /// Each with its generation, as [`Indices`] counts them.
+    unread: Vec<(Term, u8)>,
+    generation: u8,
+    /// These hold wherever the formula does, so a disjunction with one of them needs nothing more.
+    units: FxHashSet<Term>,
     polarity: FxHashMap<Term, u8>,
-    /// The quantifiers that may be assumed, each with how many indices it was tried at.
-    assumed: Vec<(Term, usize)>,
+    /// The quantifiers that may be assumed.
+    assumed: Vec<Term>,
     indices: Indices,
     instances: FxHashSet<(Term, Term)>,
     sums: Vec<Term>,
@@ -36,18 +41,33 @@ impl Terms {
     /// A formula that is satisfiable if the given closed one is, whatever a solver takes its binders for.
     pub fn with_lemmas(&mut self, formula: Term) -> Term {
         let mut grounding = Grounding::default();
-        grounding.unread.push(formula);
+        grounding.unread.push((formula, 0));
+        if self
+            .support(&[formula])
+            .iter()
+            .any(|&it| matches!(self.node(it), Node::Binder(Binder::Forall, ..)))
+        {
+            grounding.units = units(self, formula, UNIT_DEPTH);
+        }
         for round in 0..=ROUNDS {
-            while let Some(term) = grounding.unread.pop() {
+            while let Some((term, generation)) = grounding.unread.pop() {
                 let before = grounding.lemmas.len();
+                grounding.generation = generation;
                 for (term, polarity, is_new) in grounding.visit(self, term) {
                     // A lemma that cannot be built is left out.
                     let _ = grounding.describe(self, term, polarity, is_new);
                 }
-                grounding.unread.extend(&grounding.lemmas[before..]);
+                grounding.unread.extend(
+                    grounding.lemmas[before..]
+                        .iter()
+                        .map(|&it| (it, generation)),
+                );
             }
             if round < ROUNDS {
-                grounding.instantiate(self, round);
+                grounding.instantiate(self);
+            }
+            if grounding.unread.is_empty() {
+                break;
             }
         }
         let formula = self.all_of([grounding.lemmas, grounding.guarded, vec![formula]].concat());
@@ -69,6 +89,10 @@ impl Grounding {
             }
             met.push((term, added, is_new));
             let node = terms.node(term);
+            if matches!(node, Node::Or(sides) if added == MAY_BE_NEEDED_TRUE && sides.iter().any(|it| self.units.contains(it) && is_literal(terms, *it)))
+            {
+                continue;
+            }
             pending.extend(
                 node.visible()
                     .iter()
@@ -95,13 +119,13 @@ impl Grounding {
         is_new: bool,
     ) -> Result<(), Captured> {
         if is_new {
-            self.indices.note(terms, term);
+            self.indices.note(terms, term, self.generation);
         }
         match *terms.node(term) {
             _ if self.is_full() => {}
             Node::Binder(Binder::Forall, variable, [low, high, body]) => {
                 if polarity & MAY_BE_NEEDED_TRUE != 0 {
-                    self.assumed.push((term, 0));
+                    self.assumed.push(term);
                 }
                 if polarity & MAY_BE_NEEDED_FALSE != 0 {
                     let index = witness(terms);
@@ -111,7 +135,7 @@ impl Grounding {
                     );
                     let fails = terms.and_not(inside, holds);
                     self.guarded.push(terms.or(term, fails));
-                    self.unread.push(fails);
+                    self.unread.push((fails, self.generation));
                 }
             }
             _ if !is_new => {}
@@ -232,18 +256,12 @@ impl Grounding {
         Ok(())
     }
 
-    fn instantiate(&mut self, terms: &mut Terms, round: usize) {
-        for position in 0..self.assumed.len() {
-            let (quantifier, tried) = self.assumed[position];
+    fn instantiate(&mut self, terms: &mut Terms) {
+        for quantifier in self.assumed.clone() {
             let Node::Binder(_, variable, [low, high, body]) = *terms.node(quantifier) else {
                 continue;
             };
-            // New reads beget new instances without end, so late rounds serve only new quantifiers.
-            if round >= ROUNDS / 2 && tried > 0 {
-                continue;
-            }
-            self.assumed[position].1 += 1;
-            for index in self.indices.matching(terms, variable, body) {
+            for (index, generation) in self.indices.matching(terms, variable, body) {
                 if !self.is_full()
                     && self.instances.insert((quantifier, index))
                     && let Ok(holds) = terms.substitute(body, variable, index)
@@ -251,10 +269,37 @@ impl Grounding {
                     let inside = terms.inside(index, low, high);
                     let instance = terms.implies(inside, holds);
                     self.guarded.push(terms.implies(quantifier, instance));
-                    self.unread.push(instance);
+                    self.unread.push((instance, generation + 1));
                 }
             }
         }
+    }
+}
+
+/// Some of the terms that the formula implies. Which they are bears only on which lemmas are left out.
+fn units(terms: &Terms, formula: Term, depth: u32) -> FxHashSet<Term> {
+    let (mut pending, mut found) = (vec![formula], FxHashSet::default());
+    while let Some(term) = pending.pop() {
+        match terms.node(term) {
+            _ if !found.insert(term) => {}
+            Node::And(parts) => pending.extend(parts),
+            Node::Or(sides) if depth > 0 && term == formula => {
+                let each = sides.iter().map(|&side| units(terms, side, depth - 1));
+                found.extend(each.reduce(|a, b| &a & &b).unwrap_or_default());
+            }
+            Node::Or(_) if depth == UNIT_DEPTH && found.len() < UNIT_DEPTH as usize => {
+                found.extend(units(terms, term, depth - 1))
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
+fn is_literal(terms: &Terms, term: Term) -> bool {
+    match *terms.node(term) {
+        Node::Not(inner) => is_literal(terms, inner),
+        ref node => matches!(node, Node::Apply(..)),
     }
 }
 

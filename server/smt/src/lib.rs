@@ -11,6 +11,7 @@ mod lean;
 mod lemmas;
 mod logic;
 mod polynomial;
+mod products;
 mod range;
 mod smtlib;
 mod solver;

@@ -8,12 +8,16 @@ use crate::{Linear, Node, SymbolId, Term, Terms};
 
 /// A longer subterm gets a name, which keeps the text shallow and its size linear.
 const LONGEST_INLINE: usize = 160;
+/// Z3 is quicker with macros than with equations, until they nest deeply.
+const MOST_FOR_MACROS: usize = 3000;
 
 /// Declarations and definitions. Terms of several stores can go in one.
 #[derive(Default)]
 pub struct Script {
     pub text: String,
     pub logic: Logic,
+    /// Products, and divisions by what is not a constant, are unknown functions. That only admits more.
+    is_linearised: bool,
     names: usize,
 }
 
@@ -44,6 +48,20 @@ impl Logic {
 }
 
 impl Script {
+    pub fn linearised() -> Self {
+        let text = ["times", "quot", "rest"]
+            .map(|name| format!("(declare-fun {name}! (Int Int) Int)\n"))
+            .concat();
+        Self {
+            text,
+            logic: Logic {
+                functions: true,
+                ..Logic::default()
+            },
+            is_linearised: true,
+            names: 0,
+        }
+    }
     /// Defines closed terms, and gives the spelling of each. The definitions constrain nothing but
     /// the ranges of unknowns. `result` is shown under that name, for the reader's sake.
     pub fn define(&mut self, terms: &Terms, roots: &[Term], result: Option<Term>) -> Vec<String> {
@@ -62,6 +80,7 @@ impl Script {
         let mut printer = Printer {
             terms,
             script: self,
+            uses_macros: support.len() <= MOST_FOR_MACROS,
             spelling: FxHashMap::default(),
             symbols: FxHashMap::default(),
         };
@@ -88,14 +107,23 @@ impl Script {
 struct Printer<'a> {
     terms: &'a Terms,
     script: &'a mut Script,
+    uses_macros: bool,
     spelling: FxHashMap<Term, String>,
     symbols: FxHashMap<SymbolId, String>,
 }
 
 impl Printer<'_> {
     fn print(&mut self, term: Term, shared: bool, is_result: bool) {
-        let node = self.terms.node(term);
+        let (node, is_nonlinear) = (self.terms.node(term), self.terms.is_nonlinear(term));
+        let is_opaque = is_nonlinear && self.script.is_linearised;
         let mut spelling = match node {
+            &Node::Mul([a, b]) if is_opaque => {
+                let [one, other] = [[a, b], [b, a]].map(|operands| self.form("times!", &operands));
+                self.script.assert(&format!("(= {one} {other})"));
+                one
+            }
+            Node::Quot(operands) if is_opaque => self.form("quot!", operands),
+            Node::Rem(operands) if is_opaque => self.form("rest!", operands),
             Node::Int(value) => numeral(*value),
             Node::Bool(value) => value.to_string(),
             Node::Apply(symbol, args) => {
@@ -122,8 +150,7 @@ impl Printer<'_> {
             Node::Or(operands) => self.form("or", operands),
             Node::Ite(operands) => self.form("ite", operands),
         };
-        let is_nonlinear = self.terms.is_nonlinear(term);
-        self.script.logic.nonlinear |= is_nonlinear;
+        self.script.logic.nonlinear |= is_nonlinear && !is_opaque;
         // A solver could not derive these ranges, or only by nonlinear reasoning.
         let needs_range =
             is_nonlinear || matches!(node, Node::Apply(..) | Node::Table(..) | Node::Binder(..));
@@ -135,10 +162,13 @@ impl Printer<'_> {
                 self.script.name("t")
             };
             let sort = self.sort(term);
-            let _ = writeln!(
-                self.script.text,
-                "(declare-const {name} {sort})\n(assert (= {name} {spelling}))"
-            );
+            let _ = match self.uses_macros && !is_result && !is_nonlinear {
+                true => writeln!(self.script.text, "(define-fun {name} () {sort} {spelling})"),
+                false => writeln!(
+                    self.script.text,
+                    "(declare-const {name} {sort})\n(assert (= {name} {spelling}))"
+                ),
+            };
             if compound {
                 spelling = name;
             }

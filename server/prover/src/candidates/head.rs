@@ -30,6 +30,7 @@ pub struct Head<'a> {
     pub fixed: Vec<Place>,
     /// That the parts of a record or a vector which the loop does not write stay as they were.
     pub unchanged: Vec<Expr>,
+    kept: Vec<Expr>,
     /// The conditions of the whole procedure that can be said here.
     pub conditions: Vec<Expr>,
 }
@@ -60,6 +61,7 @@ impl<'a> Head<'a> {
             changing: Vec::new(),
             fixed: Vec::new(),
             unchanged: Vec::new(),
+            kept: Vec::new(),
             conditions: Vec::new(),
         };
         let mut evaluator = Evaluator::new(source.ir);
@@ -79,9 +81,9 @@ impl<'a> Head<'a> {
                 .extend((is_seen_kept || next == place.expr).then_some(is_kept));
             let is_fixed = next == place.expr
                 || is_seen_kept
-                    && states.len() > 20
-                    && (matches!(place.expr, Expr::Op(Op::Len | Op::Capacity, _))
-                        || !this.can_say(&next));
+                    && states.iter().filter(|it| it.passes > 0).nth(8).is_some()
+                    && !this.can_say(&next);
+            this.kept.extend(is_fixed.then(|| place.expr.clone()));
             if is_fixed {
                 &mut this.fixed
             } else {
@@ -119,8 +121,9 @@ impl<'a> Head<'a> {
             it.any(&mut |part| matches!(part, Expr::Var(var) if the_loop.assigns.contains(var) || !this.is_in_scope(*var)))
         };
         let is_near = outline.whole.conditions.len() <= 4 * MOST_GUARDS;
+        let is_of_type = |it: &Expr| matches!(it.as_op(), Some((Op::Le, [Expr::Int(limit), _] | [_, Expr::Int(limit)])) if limit.unsigned_abs() >= i64::MAX as u128);
         this.conditions = distinct(
-            all.filter(|it| is_near || is_relevant(it))
+            all.filter(|it| (is_near || is_relevant(it)) && !is_of_type(it))
                 .filter_map(|it| this.localise(it)),
         );
         this.changing.truncate(MOST_CHANGING);
@@ -185,6 +188,13 @@ impl<'a> Head<'a> {
             .flat_map(|var| places(var, &procedure.variable(var).ty))
             .chain(std::mem::take(&mut self.fixed))
             .collect();
+        let is_limit = |place: &Place| match place.expr.as_op() {
+            Some((Op::Capacity, [whole])) => {
+                self.changes(&whole.length()) || mentions.iter().any(|it| contains(it, &place.expr))
+            }
+            _ => true,
+        };
+        all.retain(is_limit);
         all.sort_by_key(|place| {
             mentions
                 .iter()
@@ -263,9 +273,14 @@ impl<'a> Head<'a> {
 
     /// Whether it names what the loop assigns.
     pub fn changes(&self, expr: &Expr) -> bool {
-        expr.any(&mut |part| matches!(part, Expr::Var(var) if self.the_loop.assigns.contains(var)))
+        match expr {
+            Expr::Var(var) => self.the_loop.assigns.contains(var),
+            Expr::Op(Op::AtEntry, _) => false,
+            Expr::Op(Op::Len | Op::Capacity | Op::Field(_), _) if self.kept.contains(expr) => false,
+            Expr::Op(_, operands) => operands.iter().any(|it| self.changes(it)),
+            _ => false,
+        }
     }
-
     pub fn passes(&self) -> Expr {
         Expr::Var(self.the_loop.index)
     }
@@ -374,7 +389,7 @@ impl<'a> Head<'a> {
                 .columns
                 .extend(Column::new(self.passes(), &Type::UNBOUNDED, Role::Derived));
         }
-        if self.tier == Tier::Nonlinear {
+        if self.tier == Tier::Products {
             table.columns.extend(
                 self.products()
                     .into_iter()

@@ -8,7 +8,7 @@ use super::{Row, Source, Tier, atoms};
 use crate::hints::{Evaluator, Speller, State, distinct, has_op, offset, places, simplify};
 
 const MOST_PARTS: usize = 4;
-const MOST_COLUMNS: usize = 22;
+const MOST_COLUMNS: usize = 28;
 /// So many of the columns are combined in threes.
 const MOST_COMBINED: usize = 7;
 const MOST_SEEN: usize = 80;
@@ -76,7 +76,8 @@ impl Source<'_> {
                     .flat_map(|it| distances(self, it))
                     .take(4),
             );
-        let distances = distinct(distances);
+        let mut distances = distinct(distances);
+        distances.sort_by_key(crate::hints::is_nonlinear);
         let sides = tests
             .iter()
             .filter(|it| !is_flag(it))
@@ -91,6 +92,28 @@ impl Source<'_> {
             [a, b, ..] => vec![a.le(b).select(a, b), a.le(b).select(b, a)],
             _ => Vec::new(),
         };
+        // Each side of a choice may have a measure of its own.
+        let is_step = |it: &&crate::hints::Place| {
+            matches!(it.ty, Type::Int(_))
+                && head
+                    .changing
+                    .iter()
+                    .any(|own| crate::hints::contains(&head.pass.after(&own.expr), &it.expr))
+        };
+        let signs = head.fixed.iter().filter(is_step).map(|it| it.expr.ge(0));
+        let splits = head
+            .pass
+            .reading
+            .conditions
+            .iter()
+            .filter(|it| head.can_say(it) && it.is_plain() && !has_op(it, |op| *op == Op::Item))
+            .cloned()
+            .chain(signs)
+            .take(2);
+        let halves: Vec<_> = splits
+            .flat_map(|it| [it.clone(), !it])
+            .flat_map(|side| distances.iter().take(2).map(move |it| side.select(it, -1)))
+            .collect();
         let others = numbers
             .iter()
             .cloned()
@@ -98,7 +121,8 @@ impl Source<'_> {
             .chain(fixed)
             .chain(numbers.iter().take(2).map(magnitude))
             .chain(extremes)
-            .chain(sides);
+            .chain(sides)
+            .chain(halves);
         let mut columns = distinct(distances.iter().cloned().chain(others));
         columns.truncate(MOST_COLUMNS);
         let written: Vec<_> = the_loop

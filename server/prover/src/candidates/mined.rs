@@ -4,7 +4,10 @@ use semaprax_vcgen::ir::{Expr, Op, Type};
 
 use super::head::Head;
 use super::{Tier, atoms};
-use crate::hints::{Evaluator, conjuncts, contains, distinct, offset, parts, simplify, substitute};
+use crate::hints::{
+    Evaluator, conjuncts, contains, distinct, has_op, is_nonlinear, offset, parts, simplify,
+    substitute,
+};
 
 const MOST_CONDITIONS: usize = 40;
 const MOST_PAIRED: usize = 24;
@@ -14,8 +17,14 @@ impl Head<'_> {
         let mut evaluator = Evaluator::new(self.source.ir);
         let is_usable = |it: &Expr| {
             self.changes(it)
-                && (self.tier != Tier::Basic
-                    || it.is_plain() && !it.any(&mut |part| matches!(part, Expr::Op(Op::Item, _))))
+                && match self.tier {
+                    Tier::Basic => {
+                        it.is_plain() && !is_nonlinear(it) && !has_op(it, |op| *op == Op::Item)
+                    }
+                    Tier::Sequences | Tier::Cases => !is_nonlinear(it),
+                    Tier::Nonlinear => is_nonlinear(it),
+                    Tier::Products => true,
+                }
         };
         let stated: Vec<_> = self
             .conditions
@@ -44,9 +53,18 @@ impl Head<'_> {
                 .chain(basics.iter().flat_map(variants))
                 .filter(is_usable),
         );
+        let unchanging = self
+            .conditions
+            .iter()
+            .filter(|it| !self.changes(it))
+            .take(MOST_CONDITIONS)
+            .flat_map(atoms)
+            .flat_map(|it| self.so_far(&it))
+            .filter(is_usable);
         let facts: Vec<_> = facts
             .iter()
             .flat_map(|it| [it.clone()].into_iter().chain(self.so_far(it)))
+            .chain(unchanging.filter(|it| !matches!(it, Expr::Op(Op::Le | Op::Lt, _))))
             .collect();
         let (mut guesses, open): (Vec<_>, Vec<_>) = distinct(facts)
             .into_iter()
@@ -107,14 +125,29 @@ impl Head<'_> {
                     .map(|(a, b)| a.clone() | b),
             );
         }
-        if self.tier != Tier::Basic {
+        let numbers = self
+            .changing
+            .iter()
+            .filter(|it| matches!(it.ty, Type::Int(_)))
+            .map(|it| &it.expr);
+        guesses.extend(
+            numbers
+                .flat_map(|it| {
+                    self.recomputed(it)
+                        .into_iter()
+                        .filter(|value| matches!(value, Expr::Op(..)) && self.tier != Tier::Basic)
+                        .map(|value| it.equals(value))
+                })
+                .filter(is_usable),
+        );
+        if self.tier == Tier::Nonlinear {
             guesses.extend(self.definitions());
         }
         guesses.extend(self.output());
         guesses
     }
 
-    /// The values that a flag is given, over the variables as they are then.
+    /// The values that a variable is given, over the variables as they are then.
     fn recomputed(&self, flag: &Expr) -> Vec<Expr> {
         let given = self
             .source

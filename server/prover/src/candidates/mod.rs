@@ -32,6 +32,7 @@ pub enum Tier {
     Sequences,
     Nonlinear,
     Cases,
+    Products,
 }
 
 /// One procedure, as a source of guesses.
@@ -59,15 +60,23 @@ impl Source<'_> {
         let table = head.table();
         let mut guesses = head.unchanged.clone();
         guesses.extend(head.mined());
-        if tier != Tier::Basic && self.suits(Tier::Sequences) {
-            guesses.extend([head.quantified(plan), head.item_facts()].concat());
+        if matches!(tier, Tier::Sequences | Tier::Cases) && self.suits(Tier::Sequences) {
+            guesses.extend(head.widest([head.item_facts(), head.quantified(plan)].concat()));
         }
         if tier == Tier::Nonlinear || tier == Tier::Sequences && head.has_cells() {
             guesses.extend(table.polynomials());
         }
-        CutPoint::new(self.borne_out(guesses, states), table)
+        if tier == Tier::Nonlinear {
+            guesses.extend(head.about_divisors());
+        }
+        let guesses = self.borne_out(guesses, states);
+        // The table would only add what was lost before, and products make each of its rounds dear.
+        if tier == Tier::Nonlinear {
+            CutPoint::of(guesses)
+        } else {
+            CutPoint::new(guesses, table)
+        }
     }
-
     /// Those that no state contradicts.
     fn borne_out(&self, guesses: Vec<Expr>, states: &[State]) -> Vec<Expr> {
         let mut evaluator = Evaluator::new(self.ir);

@@ -16,6 +16,7 @@ pub const K: Expr = Expr::Index(20);
 pub const J: Expr = Expr::Index(21);
 const MOST_COUNTERS: usize = 3;
 const MOST_BODIES: usize = 16;
+const FEW_STATES: usize = 20;
 
 /// The first index, and the one that is not reached.
 pub type Range = (Expr, Expr);
@@ -67,7 +68,12 @@ impl Head<'_> {
         for (whole, body) in bodies.iter().take(MOST_BODIES) {
             for range in self.ranges_within(whole) {
                 let fact = forall(&range, body.clone());
-                if !self.changes(&fact) || !self.is_ever_filled(&range) {
+                // What holds of the whole of a sequence that the loop leaves alone is known from before it.
+                let is_known = !self.changes(body)
+                    && self.states.len() > FEW_STATES
+                    && !self.changes(&whole.1)
+                    && evaluator.never_false(self.states, &forall(whole, body.clone()));
+                if is_known || !self.changes(&fact) || !self.is_ever_filled(&range) {
                     continue;
                 }
                 if evaluator.never_false(self.states, &fact) {
@@ -77,12 +83,85 @@ impl Head<'_> {
                 }
             }
         }
+        let is_tested = |it: &&Expr| {
+            !self
+                .changing
+                .iter()
+                .any(|place| matches!(place.ty, Type::Sequence(_)) && contains(it, &place.expr))
+        };
         let stronger: Vec<_> = guesses
             .iter()
+            .filter(is_tested)
             .filter(|it| evaluator.never_false(self.states, it))
             .filter_map(transitive)
             .collect();
         [guesses, stronger].concat()
+    }
+
+    /// Of the facts that no state contradicts and that differ only in their ranges, the widest.
+    pub fn widest(&self, guesses: Vec<Expr>) -> Vec<Expr> {
+        let mut evaluator = Evaluator::new(self.source.ir);
+        let ordered = |guess: &Expr| {
+            guess.rewrite(&mut |part| match part.as_op() {
+                Some((Op::Eq, [a, b])) if b > a && contains(part, &K) => Some(b.equals(a)),
+                _ => None,
+            })
+        };
+        let guesses: Vec<_> = distinct(guesses.iter().map(ordered))
+            .into_iter()
+            .filter(|it| evaluator.never_false(self.states, it))
+            .collect();
+        let mut covers = |wider: &Expr, guess: &Expr| match (wider.as_op(), guess.as_op()) {
+            (Some((Op::Forall(20), [a, b, x])), Some((Op::Forall(20), [low, high, y])))
+                if x == y && self.states.len() > FEW_STATES =>
+            {
+                evaluator.never_false(self.states, &(high.le(low) | (a.le(low) & high.le(b))))
+            }
+            _ => false,
+        };
+        let mut kept = Vec::<Expr>::new();
+        for guess in guesses {
+            if !kept.iter().any(|it| covers(it, &guess)) {
+                kept.retain(|it| !covers(&guess, it));
+                kept.push(guess);
+            }
+        }
+        kept
+    }
+
+    /// That no earlier candidate was a divisor, and that the divisors of two numbers divide a third.
+    pub fn about_divisors(&self) -> Vec<Expr> {
+        let is_remainder = |part: &Expr| matches!(part.as_op(), Some((Op::Rem, [_, divisor])) if !matches!(divisor, Expr::Int(_)));
+        let counters = self.counters().into_iter().take(1).filter(|_| {
+            self.conditions
+                .iter()
+                .any(|it| it.any(&mut |part| is_remainder(part)))
+        });
+        let mut guesses: Vec<_> = counters.flat_map(|it| self.of_passes(&it)).collect();
+        let dividends = self
+            .conditions
+            .iter()
+            .flat_map(|it| parts(it, is_remainder))
+            .filter_map(|it| Some(it.as_op()?.1[0].clone()));
+        let numbers: Vec<_> = self
+            .changing
+            .iter()
+            .filter(|it| matches!(it.ty, Type::Int(_)))
+            .map(|it| &it.expr)
+            .collect();
+        if let [x, y] = numbers[..] {
+            let divides = |it: &Expr| (it.clone() % K).equals(0);
+            let each = distinct(dividends)
+                .into_iter()
+                .filter(|it| !self.changes(it));
+            guesses.extend(each.map(|it| {
+                forall(
+                    &(1.into(), (1i128 << 64).into()),
+                    (divides(x) & divides(y)).implies(divides(&it)),
+                )
+            }));
+        }
+        guesses
     }
 
     pub fn is_ever_filled(&self, (low, high): &Range) -> bool {
@@ -324,7 +403,9 @@ impl Head<'_> {
             let body = self
                 .localise(&replace(body, &Expr::Index(name), &K))
                 .filter(|it| {
-                    has_op(it, |op| matches!(op, Op::Item | Op::Call(_))) && is_closed(it, &[20])
+                    has_op(it, |op| matches!(op, Op::Item | Op::Call(_)))
+                        && !has_op(it, |op| matches!(op, Op::Forall(21)))
+                        && is_closed(it, &[20])
                 })?;
             let read = parts(&body, |part| matches!(part, Expr::Op(Op::Item, _)))
                 .first()

@@ -10,8 +10,8 @@ use super::quantified::is_closed;
 use super::table::{Column, Role};
 use super::{Source, Table, Tier, atoms};
 use crate::hints::{
-    Evaluator, Place, State, conjuncts, contains, distinct, has_op, offset, parts, places,
-    simplify, substitute,
+    Evaluator, Place, State, conjuncts, contains, distinct, has_op, is_nonlinear, offset, parts,
+    places, simplify, substitute,
 };
 use crate::infer::CutPoint;
 
@@ -103,18 +103,58 @@ impl Source<'_> {
                     .filter(Expr::is_plain)
                     .flat_map(|it| variants(&it)),
             );
-            if matches!(tier, Tier::Nonlinear | Tier::Cases) {
-                guesses.extend(table.polynomials());
+            if tier == Tier::Cases {
                 guesses.extend(listed(&table));
                 guesses.extend(self.parities(&params, &results));
             }
+        }
+        if tier == Tier::Nonlinear {
+            guesses.retain(is_nonlinear);
+            guesses.extend(
+                [
+                    table.polynomials(),
+                    self.polynomials_of_naturals(&table, states),
+                ]
+                .concat(),
+            );
+        } else if procedure.traits.cycle.is_some() {
+            guesses.retain(|it| !is_nonlinear(it));
         }
         guesses.retain(|it| {
             !it.any(&mut |part| matches!(part, Expr::Var(var) if !is_in_scope(*var)))
                 && is_closed(it, &[])
                 && !has_op(it, |op| *op == Op::AtEntry)
         });
-        CutPoint::new(self.borne_out(guesses, states), table)
+        let guesses = self.borne_out(guesses, states);
+        if tier == Tier::Nonlinear {
+            CutPoint::of(guesses)
+        } else {
+            CutPoint::new(guesses, table)
+        }
+    }
+
+    /// A recursion often treats negative arguments apart.
+    fn polynomials_of_naturals(&self, table: &Table, states: &[State]) -> Vec<Expr> {
+        let signed = table
+            .columns
+            .iter()
+            .filter(|it| it.role == Role::Fixed && it.range.0 < 0);
+        let (guard, mut evaluator) = (
+            signed.fold(true.into(), |all: Expr, it| all & it.expr.ge(0)),
+            Evaluator::new(self.ir),
+        );
+        let states: Vec<_> = states
+            .iter()
+            .filter(|state| evaluator.number(state, &guard) == Some(1))
+            .cloned()
+            .collect();
+        let mut part = Table::default();
+        part.columns.clone_from(&table.columns);
+        part.observe(&mut evaluator, &states);
+        part.polynomials()
+            .into_iter()
+            .map(|it| guard.implies(it))
+            .collect()
     }
 
     /// A variable that starts as a copy of a parameter is taken for it.
@@ -280,12 +320,14 @@ impl Source<'_> {
                         guesses.push(fact);
                         continue;
                     }
-                    guesses.extend(cases.iter().flat_map(|case| {
-                        [
-                            case.implies(fact.clone()),
-                            (entered.clone() & &fact).implies(case.clone()),
-                        ]
-                    }));
+                    guesses.extend(cases.iter().map(|case| case.implies(fact.clone())));
+                    // The converse of a fact about all pairs follows from that about neighbours.
+                    let converses = cases
+                        .iter()
+                        .filter(|_| !has_op(&fact, |op| *op == Op::Forall(21)));
+                    guesses.extend(
+                        converses.map(|case| (entered.clone() & &fact).implies(case.clone())),
+                    );
                     guesses.push(entered.implies(fact));
                 }
             }
@@ -370,7 +412,7 @@ impl Source<'_> {
 /// The values for the smallest arguments, and that a greater argument gives no less than the last of those.
 fn listed(table: &Table) -> Vec<Expr> {
     let [param, result] = &table.columns[..] else {
-        return Vec::new();
+        return corners(table);
     };
     let values: BTreeMap<_, _> = table
         .rows()
@@ -393,6 +435,37 @@ fn listed(table: &Table) -> Vec<Expr> {
                 param.expr.equals(arg).implies(result.expr.equals(value)),
                 param.expr.ge(arg).implies(result.expr.ge(value)),
             ]
+        });
+    each.collect()
+}
+
+/// The least result from each pair of small arguments on.
+fn corners(table: &Table) -> Vec<Expr> {
+    let [a, b, result] = &table.columns[..] else {
+        return Vec::new();
+    };
+    let pairs = (0..4)
+        .flat_map(|x| (0..4).map(move |y| (x, y)))
+        .filter(|_| !a.is_bool && !b.is_bool && !result.is_bool);
+    let each =
+        pairs.flat_map(|(x, y)| {
+            let beyond = || {
+                table
+                    .rows()
+                    .iter()
+                    .filter(move |row| row[0] >= Some(x) && row[1] >= Some(y))
+            };
+            let least = beyond()
+                .filter_map(|row| row[2])
+                .min()
+                .map(|least| (a.expr.ge(x) & b.expr.ge(y)).implies(result.expr.ge(least)));
+            let gap = beyond()
+                .filter_map(|row| row[2]?.checked_sub(row[1]?))
+                .min()
+                .filter(|gap| y == 0 && (0..64).contains(gap));
+            least.into_iter().chain(gap.map(|gap| {
+                (a.expr.ge(x) & b.expr.ge(0)).implies(result.expr.ge(offset(&b.expr, gap)))
+            }))
         });
     each.collect()
 }

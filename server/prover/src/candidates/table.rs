@@ -283,11 +283,12 @@ impl Learner<'_> {
                 .iter()
                 .filter(|&&it| self.region.is_some() && columns[it].role == Role::Fixed),
         );
-        let bounded: Vec<_> = bounded
-            .copied()
-            .chain(passes.filter(|_| self.region.is_none()))
-            .collect();
+        let mut bounded: Vec<_> = bounded.copied().collect();
         self.equations();
+        let is_tied = |column: &usize| {
+            self.facts.iter().any(|it| matches!(it, Fact::Equals(form, _) if form.len() <= 3 && form.last().is_some_and(|last| last.0 == *column)))
+        };
+        bounded.extend(passes.filter(|it| self.region.is_none() && !is_tied(it)));
         for &column in &bounded {
             for sign in [-1, 1] {
                 self.bound(vec![(column, sign)]);
@@ -352,7 +353,10 @@ impl Learner<'_> {
     fn equations(&mut self) {
         let columns = &self.table.columns;
         let is_whole = |&column: &usize| {
-            columns[column].role != Role::Derived
+            (columns[column].role != Role::Passes
+                || self.region.is_none()
+                || columns[column].range.1 < i128::MAX)
+                && columns[column].role != Role::Derived
                 && self.rows.iter().all(|row| row[column].is_some())
         };
         let used: Vec<_> = (0..columns.len()).filter(is_whole).collect();
@@ -450,7 +454,8 @@ impl Learner<'_> {
                 || if sign > 0 {
                     bound < high
                 } else {
-                    -bound > low || low == 0 && bound == 0
+                    -bound > low
+                        || low == 0 && bound == 0 && high >= u64::MAX.into() && high < i128::MAX
                 }
         };
         self.facts

@@ -201,7 +201,8 @@ impl<'a> Evaluator<'a> {
             (Op::AtEntry, [inner]) => return self.value([state[1]; 2], inner),
             (&(Op::Forall(name) | Op::Sum(name)), [low, high, body]) => {
                 let mut total = i128::from(matches!(op, Op::Forall(_)));
-                for index in self.int(state, low)?..self.int(state, high)? {
+                let (low, high) = (self.int(state, low)?, self.int(state, high)?);
+                for index in low..high {
                     match (op, self.at(state, (name, index), body)?) {
                         (Op::Forall(_), Concrete::Int(0)) => return Some(Concrete::Int(0)),
                         (Op::Sum(_), Concrete::Int(item)) => total = total.checked_add(item)?,

@@ -10,7 +10,7 @@ use semaprax_smt::Term;
 use semaprax_vcgen::ir::{Expr, Ir, Symbol};
 use semaprax_vcgen::{
     CallRule, Lemmas, LoopRule, Model, Moment, Obligation, Outcome, Plan, Point, Probes, Refusal,
-    Request, SideCondition, Vc,
+    Request, SideCondition, Vc, Visit,
 };
 
 pub use self::point::{CutPoint, Key};
@@ -30,8 +30,8 @@ pub struct Houdini<'a> {
     pub size: usize,
     /// The `//@ assert` conjuncts that were dropped.
     pub unshown: Vec<(Symbol, u32)>,
-    /// A batch went unanswered, so the harder guesses are asked about one by one.
-    is_wary: bool,
+    /// Even a linear guess is worth reasoning about products for.
+    pub is_thorough: bool,
 }
 
 pub enum Unfinished {
@@ -61,7 +61,7 @@ impl<'a> Houdini<'a> {
             points: BTreeMap::new(),
             size,
             unshown: Vec::new(),
-            is_wary: false,
+            is_thorough: false,
         }
     }
 
@@ -175,85 +175,110 @@ impl<'a> Houdini<'a> {
                     .map(|fact| Obligation::Outcome(Outcome::FactFalse(fact.clone()))),
             );
         }
-        let states = vc
-            .visits()
-            .iter()
-            .filter(|it| it.moment != Moment::Head || it.point != Point::Start);
-        let states: Vec<Term> = states
-            .flat_map(|it| it.values.iter().flatten().copied().chain([it.reach]))
-            .collect();
         let mut batches = self.batches(&root, vc, all);
-        let mut broken = Vec::new();
-        while let Some(batch) = batches.pop() {
+        let (mut broken, goes_on) = (Vec::new(), batches.len() > budget::MANY_LOOPS);
+        while let Some((batch, stakes)) = batches.pop().filter(|_| broken.is_empty() || goes_on) {
+            let guesses: Vec<_> = batch.iter().map(|it| self.guess(&root, it)).collect();
             let formulas: Vec<_> = batch.iter().map(|it| vc.formula(it)).collect();
-            let is_needed = |it: &Obligation| {
-                self.guess(&root, it).is_none_or(|(key, guess, _)| {
-                    self.points.get(&key).is_none_or(|it| it.is_known(&guess))
+            let is_asked = |it: &&Visit| {
+                guesses.iter().flatten().any(|(key, _, moment)| {
+                    (&key.0, key.1, *moment) == (&it.function, it.point, it.moment)
                 })
             };
-            let stakes = if batch.len() == 1 && is_needed(&batch[0]) {
-                Stakes::High
-            } else {
-                Stakes::Low
+            let states = vc
+                .visits()
+                .iter()
+                .filter(is_asked)
+                .flat_map(|it| it.values.iter().flatten().copied().chain([it.reach]));
+            let wanted: Vec<Term> = formulas.iter().copied().chain(states).collect();
+            let worth = |at: usize| match &guesses[at] {
+                Some((key, guess, _))
+                    if self.points.get(key).is_some_and(|it| !it.is_known(guess)) =>
+                {
+                    if is_nonlinear(guess) {
+                        Stakes::Low
+                    } else {
+                        Stakes::Least
+                    }
+                }
+                _ => Stakes::High,
             };
-            match solver.discharge(vc, &batch, &[&formulas[..], &states].concat(), stakes) {
+            let question = vc.question(&batch, &wanted);
+            let is_exact = stakes != Stakes::Least || !question.script().logic.nonlinear;
+            match solver.answer(vc, &question, true, stakes) {
                 Answer::Unsat => {}
                 Answer::Sat(model) if formulas.iter().any(|&it| model.holds(it)) => {
-                    let model = std::rc::Rc::new(model);
-                    let hit = batch
-                        .into_iter()
-                        .zip(formulas)
-                        .filter(|it| model.holds(it.1));
-                    broken.extend(hit.map(|(obligation, _)| Broken {
-                        obligation,
+                    let (hit, rest): (Vec<_>, Vec<_>) =
+                        (0..batch.len()).partition(|&at| model.holds(formulas[at]));
+                    let (model, before) = (std::rc::Rc::new(model), broken.len());
+                    let lost = hit
+                        .iter()
+                        .filter(|&&at| is_exact || worth(at) == Stakes::Least);
+                    broken.extend(lost.map(|&at| Broken {
+                        obligation: batch[at].clone(),
                         model: Some(model.clone()),
                     }));
-                    // A model that only the first batches break tells enough for this round.
-                    if batches.len() > budget::BATCHES_OF_A_ROUND {
-                        break;
+                    if broken.len() == before {
+                        batches.extend(
+                            hit.into_iter()
+                                .map(|at| (vec![batch[at].clone()], worth(at))),
+                        );
+                        batches.extend((!rest.is_empty()).then(|| {
+                            (
+                                rest.into_iter().map(|at| batch[at].clone()).collect(),
+                                stakes,
+                            )
+                        }));
                     }
                 }
                 _ if solver.is_spent() => return Err(Unfinished::OutOfBudget),
-                _ if batch.len() == 1 => {
-                    broken.extend(batch.into_iter().map(|obligation| Broken {
-                        obligation,
-                        model: None,
-                    }))
-                }
-                _ if !std::mem::replace(&mut self.is_wary, true) => {
-                    batches.extend(self.batches(&root, vc, batch))
-                }
-                _ => batches.extend(
+                _ if batch.len() > 1 => batches.extend(
                     batch
                         .chunks(batch.len().div_ceil(budget::PARTS_OF_A_BATCH))
                         .rev()
-                        .map(<[_]>::to_vec),
+                        .map(|it| (it.to_vec(), Stakes::Least)),
                 ),
+                _ if stakes == Stakes::Least && worth(0) != stakes => {
+                    batches.push((batch, worth(0)))
+                }
+                _ => broken.extend(batch.into_iter().map(|obligation| Broken {
+                    obligation,
+                    model: None,
+                })),
             }
         }
         Ok(broken)
     }
 
-    /// The last is asked about first. A large program is asked about a few loops at a time, which keeps each query small.
-    fn batches(&self, root: &Symbol, vc: &Vc, all: Vec<Obligation>) -> Vec<Vec<Obligation>> {
+    /// The last is asked about first. Where queries would be large, each loop has its own, so one about
+    /// an earlier loop need not be asked again.
+    fn batches(
+        &self,
+        root: &Symbol,
+        vc: &Vc,
+        all: Vec<Obligation>,
+    ) -> Vec<(Vec<Obligation>, Stakes)> {
+        let guesses: Vec<_> = all.iter().map(|it| self.guess(root, it)).collect();
+        let is_large = vc.terms.size() > budget::LARGE_TRANSLATION
+            || guesses.iter().flatten().any(|it| !it.1.is_plain());
         let mut groups = BTreeMap::<_, Vec<_>>::new();
-        let is_large = vc.terms.size() > budget::LARGE_TRANSLATION;
-        for (position, obligation) in all.into_iter().enumerate() {
-            let guess = self.guess(root, &obligation);
-            let alone = guess
-                .as_ref()
-                .is_some_and(|it| self.is_wary && it.2 == Moment::Next && is_nonlinear(&it.1));
+        for (obligation, guess) in all.into_iter().zip(guesses) {
             let place = guess
-                .filter(|_| self.is_wary || is_large)
-                .map(|(key, guess, _)| (self.is_wary && !guess.is_plain(), key));
-            groups
-                .entry((alone.then_some(position), place))
-                .or_default()
-                .push(obligation);
+                .filter(|_| is_large)
+                .map(|((function, point), ..)| (function == *root, function, point));
+            groups.entry(place).or_default().push(obligation);
         }
-        groups.into_values().rev().collect()
+        let stakes = if self.is_thorough {
+            Stakes::Low
+        } else {
+            Stakes::Least
+        };
+        groups
+            .into_values()
+            .rev()
+            .map(|batch| (batch, stakes))
+            .collect()
     }
-
     fn mend(&mut self, vc: &Vc, broken: Vec<Broken>, may_weaken: bool) {
         let guesses: Vec<_> = broken
             .iter()
@@ -262,7 +287,7 @@ impl<'a> Houdini<'a> {
         for (Broken { obligation, model }, guess) in broken.into_iter().zip(guesses) {
             match (obligation, guess) {
                 (_, Some((key, guess, moment))) => {
-                    let is_here = |it: &&semaprax_vcgen::Visit| {
+                    let is_here = |it: &&Visit| {
                         (&it.function, it.point, it.moment) == (&key.0, key.1, moment)
                     };
                     let reached = model.iter().flat_map(|model| {

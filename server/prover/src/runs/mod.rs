@@ -143,6 +143,34 @@ impl<'a> Runs<'a> {
         }
     }
 
+    /// Runs mutants, and keeps the states of those that did something new, the latest first.
+    pub fn explore(&mut self, count: u32) {
+        let known = self.corpus.len();
+        let is_starved = self
+            .traces
+            .states
+            .values()
+            .all(|states| states.len() < MOST_KEPT);
+        self.mutate(
+            count,
+            [steps::SAMPLE, steps::TRACING],
+            if is_starved {
+                Purpose::Sample
+            } else {
+                Purpose::Search
+            },
+        );
+        self.traces.make_room();
+        for input in self.corpus[known..]
+            .to_vec()
+            .into_iter()
+            .rev()
+            .filter(|_| !is_starved)
+        {
+            self.observe(input, steps::SAMPLE, Purpose::Sample);
+        }
+    }
+
     pub fn run(&mut self, input: Input, steps: u64, purpose: Purpose) -> Ending {
         if self
             .unfinished

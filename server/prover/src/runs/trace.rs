@@ -15,9 +15,9 @@ use crate::hints::{Concrete, State};
 
 /// The first passes are kept, and after them two at each power of two.
 const FIRST_PASSES: u64 = 12;
-const MOST_OF_A_RUN: u32 = 36;
+const MOST_OF_A_RUN: u32 = 24;
 /// Past half of this, each run adds only a few.
-const MOST_STATES: usize = 600;
+const ROOM: usize = 260;
 const MOST_LOCALS: usize = 200_000;
 
 #[derive(Default)]
@@ -29,6 +29,8 @@ pub struct Traces {
     coverage: FxHashSet<u64>,
     runs: u32,
     locals: usize,
+    /// How many states each point had when it was last given room.
+    earlier: FxHashMap<(FuncId, Point), usize>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -65,6 +67,17 @@ struct Open {
     frames: u32,
     iteration: u64,
     entry: Option<Rc<[Value]>>,
+}
+
+impl Traces {
+    /// Lets better runs add states to points that are full.
+    pub fn make_room(&mut self) {
+        self.earlier = self
+            .states
+            .iter()
+            .map(|(key, states)| (*key, states.len()))
+            .collect();
+    }
 }
 
 impl Snapshot {
@@ -165,14 +178,15 @@ impl<'a> Tracer<'a> {
             .states
             .get(&(function, point))
             .map_or(0, Vec::len);
+        let known = known - self.traces.earlier.get(&(function, point)).unwrap_or(&0);
         let count = self.kept.entry((function, point)).or_default();
         *count += 1;
-        let most = if known < MOST_STATES / 2 {
+        let most = if known < ROOM * 2 / 3 {
             MOST_OF_A_RUN
         } else {
             4
         };
-        known < MOST_STATES && *count <= most && (self.traces.locals < MOST_LOCALS || known < 8)
+        known < ROOM && *count <= most && (self.traces.locals < MOST_LOCALS || known < 8)
     }
 
     fn keep(&mut self, function: FuncId, point: Point, snapshot: Snapshot) {

@@ -27,6 +27,7 @@ impl Strategy for Induction {
             Tier::Sequences => "invariants about items",
             Tier::Nonlinear => "polynomial invariants",
             Tier::Cases => "invariants by cases",
+            Tier::Products => "bounds by products",
         }
     }
 
@@ -134,6 +135,7 @@ pub fn validate(task: &mut Task<'_>, mut plan: Plan, guesses: Guesses) -> Option
         plan.rules(&procedure.symbol).asserts = usable.map(|it| it.0).collect();
     }
     let mut houdini = Houdini::new(task.ir, &prover, roots, plan, prover.options.size_limit);
+    houdini.is_thorough = guesses.loops == Some(Tier::Products);
     for procedure in &procedures {
         for the_loop in procedure.loops() {
             let (point, source) = (Point::Loop(the_loop.ordinal), task.source(procedure));

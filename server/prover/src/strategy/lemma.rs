@@ -61,20 +61,23 @@ impl Strategy for Lemma {
         {
             adopt(task, &vcs);
         }
-        let results = Some(if task.is_recursive() {
-            Tier::Cases
+        let more = if task.is_recursive() {
+            &[Tier::Cases, Tier::Nonlinear][..]
         } else {
-            tier
-        });
-        if let Some(vcs) = validate(
-            task,
-            task.plan.clone(),
-            Guesses {
-                loops: None,
-                results,
-            },
-        ) {
-            adopt(task, &vcs);
+            &[]
+        };
+        for &tier in [tier].iter().filter(|_| more.is_empty()).chain(more) {
+            task.solver.allowance = task.work(budget::share::LEMMA);
+            if let Some(vcs) = validate(
+                task,
+                task.plan.clone(),
+                Guesses {
+                    loops: None,
+                    results: Some(tier),
+                },
+            ) {
+                adopt(task, &vcs);
+            }
         }
     }
 }

@@ -53,6 +53,7 @@ pub const SCHEDULE: &[Stage] = &[
     (&inline::Inline, Of(share::INFERENCE)),
     (&induction::Induction(Tier::Nonlinear), Of(share::INFERENCE)),
     (&induction::Induction(Tier::Cases), Of(share::INFERENCE)),
+    (&induction::Induction(Tier::Products), Of(share::INFERENCE)),
     (&unroll::Unroll::Any, Of(share::UNROLLING)),
     (&bounded::Bounded, Extra(share::PROBING)),
     (&retry::Retry, Extra(share::PROBING)),

@@ -48,7 +48,7 @@ impl Strategy for Ranking {
         plan.ignores_overflow = may_overflow_in_loop(task, &plan);
         let first = (plan != task.plan).then_some(Tier::Basic);
         let mut last = None;
-        for tier in [first, Some(Tier::Cases), Some(Tier::Nonlinear)] {
+        for tier in [first, Some(Tier::Cases), Some(Tier::Products)] {
             let is_suited = tier.is_none_or(|tier| {
                 task.unfolded(&plan)
                     .iter()

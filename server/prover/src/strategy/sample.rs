@@ -3,8 +3,7 @@
 use semaprax_vcgen::Goal;
 
 use super::Strategy;
-use crate::budget::{inputs, steps};
-use crate::runs::Purpose;
+use crate::budget::inputs;
 use crate::task::Task;
 
 pub struct Sample;
@@ -26,11 +25,7 @@ impl Strategy for Sample {
                 runs.sample(inputs::ALL);
             }
             if member.procedure.traits.cycle.is_some() || !member.procedure.loops().is_empty() {
-                runs.mutate(
-                    inputs::MUTANTS,
-                    [steps::SAMPLE, steps::TRACING],
-                    Purpose::Sample,
-                );
+                runs.explore(inputs::MUTANTS);
             }
         }
     }

@@ -33,11 +33,7 @@ impl Strategy for Search {
         for member in task.members.iter_mut().filter(|it| self.is_wanted(it)) {
             member.runs.sample(inputs::ALL);
             if *self == Self::Brief {
-                member.runs.mutate(
-                    4 * inputs::MUTANTS,
-                    [steps::SAMPLE, steps::TRACING],
-                    Purpose::Search,
-                );
+                member.runs.explore(4 * inputs::MUTANTS);
                 self.stretch(member, &STRETCHES[..1], steps::TRACING * 2);
                 continue;
             }

@@ -55,7 +55,7 @@ pub struct Unsat {
 pub struct Model(FxHashMap<Term, i128>);
 
 impl Question {
-    pub(super) fn new(terms: &Terms, formula: Term, wanted: &[Term]) -> Self {
+    pub(super) fn new(terms: &Terms, formula: Term, wanted: &[Term], mut script: Script) -> Self {
         let is_false = terms.is_false(formula);
         let (mut seen, mut asked, mut constants) = (FxHashSet::default(), Vec::new(), Vec::new());
         for &term in wanted
@@ -67,7 +67,7 @@ impl Question {
                 None => asked.push(term),
             }
         }
-        let mut script = Script::default();
+
         let mut spellings = script.define(terms, &[&[formula], &asked[..]].concat(), None);
         script.assert(&spellings.remove(0));
         Self {
@@ -88,9 +88,25 @@ impl Question {
         if terms.identity() == self.identity {
             *self = Self {
                 about: self.about.take(),
-                ..Self::new(terms, self.formula, wanted)
+                ..Self::new(terms, self.formula, wanted, Script::default())
             };
         }
+    }
+
+    /// The same with no nonlinear reasoning. It is quick and its `unsat` is as good, but its models may be none.
+    pub fn linearised(&self, terms: &mut Terms) -> Option<Self> {
+        let formula =
+            (terms.identity() == self.identity).then(|| terms.with_product_lemmas(self.formula))?;
+        let wanted: Vec<_> = self
+            .asked
+            .iter()
+            .copied()
+            .chain(self.constants.iter().map(|it| it.0))
+            .collect();
+        Some(Self {
+            about: self.about.clone(),
+            ..Self::new(terms, formula, &wanted, Script::linearised())
+        })
     }
 
     /// With the lemmas that the solver is given.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use semaprax_lang::interp::Cause;
-use semaprax_smt::{Logic, Term, Terms};
+use semaprax_smt::{Logic, Script, Term, Terms};
 use serde::{Deserialize, Serialize};
 
 use super::conclusion::key_of;
@@ -260,7 +260,7 @@ impl Vc {
     /// Whether a formula of the search's own can hold. The answer discharges nothing.
     pub fn search(&mut self, formula: Term, wanted: &[Term]) -> Question {
         let formula = self.grounded(formula);
-        Question::new(&self.terms, formula, wanted)
+        Question::new(&self.terms, formula, wanted, Script::default())
     }
 
     pub fn accept(&mut self, unsat: Unsat) {
