@@ -79,6 +79,10 @@ fn hover_gives_verdicts_counterexamples_and_invariants() {
         invariants.contains("inferred invariant: i <= n"),
         "{invariants}"
     );
+    assert!(invariants.contains("n - i"), "{invariants}");
+    let looping = hover(&mut editor, "count(n:");
+    assert!(looping.contains("// ✓ termination proved"), "{looping}");
+    assert!(!contract.contains("termination"), "{contract}");
     assert_eq!(editor.ask("hover", FILE, "module"), Value::Null);
 }
 

@@ -28,7 +28,12 @@ pub const NONCLAIMS: &[&str] = &[
     "not_signature_or_publication_authority",
     "not_safe_compatible_or_target_conformant",
     "read_only_no_source_changes",
+    "no_termination_goals_recorded_use_check",
+    "no_claim_for_a_slice_or_string_of_4_gib_or_more",
 ];
+
+/// How many of the nonclaims, from the first, the earlier releases wrote.
+pub const EARLIER_NONCLAIMS: usize = 11;
 
 const WIDER_BOUNDS: &str = "exact integers with checked arithmetic; calls by contract or by body; loops by checked \
     invariants or a checked unrolling bound; floats and input opaque; termination and call depth not claimed";

@@ -9,7 +9,7 @@ use semaprax_protocol::{
     VerificationError, VerifyEnvelopeParams,
 };
 
-use super::records::{NONCLAIMS, kernel_mark};
+use super::records::{EARLIER_NONCLAIMS, NONCLAIMS, kernel_mark};
 use crate::cache::Reuse;
 use crate::{COMPILER_VERSION, Context, EARLIER_VERSIONS, Engine, codes};
 
@@ -28,8 +28,16 @@ impl Engine {
         );
         match (claimed, source) {
             (Ok(claimed), Some(source)) => {
+                let has =
+                    |nonclaims| manifest::has_nonclaims(&params.envelope, nonclaims) == Ok(true);
+                let mut methods = claimed.obligations().iter().flat_map(|it| &it.methods);
+                // One with no records names no release.
+                let may_be_earlier = methods.all(|it| {
+                    !it.tool.starts_with("semaprax-")
+                        || EARLIER_VERSIONS.contains(&it.tool_version.as_str())
+                });
                 let has_nonclaims =
-                    manifest::has_nonclaims(&params.envelope, NONCLAIMS) == Ok(true);
+                    has(NONCLAIMS) || (may_be_earlier && has(&NONCLAIMS[..EARLIER_NONCLAIMS]));
                 self.confirm(context, &claimed, has_nonclaims, &source, &mut report)?
             }
             (Ok(_), None) => report.notes.push(
