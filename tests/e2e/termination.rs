@@ -85,6 +85,22 @@ fn a_hang_is_reported_once_at_its_loop_and_replays() {
 }
 
 #[test]
+fn a_generic_loop_and_a_second_loop_are_each_reported_once_too() {
+    let sandbox = with(
+        r#"module a;
+        @id("keep") fn keep<T>(x: T, n: i64) -> T { while n == 3 { 0 } x }
+        @id("user") fn user(n: i64) -> i64 { keep<i64>(1, n) }
+        @id("two") fn two(n: i64) -> i64 { while n == 1 { 0 } while n == 9 { 0 } n }
+        @id("left") fn left(n: i64) -> i64 requires n >= 2 { two(n) }
+        @id("right") fn right(n: i64) -> i64 requires n >= 2 { two(n) }"#,
+    );
+    let report = check(&sandbox, "require-static", 1);
+    let found = list(&report["diagnostics"]).iter();
+    let found: Vec<_> = found.map(|it| text(&it["declaration_id"])).collect();
+    assert_eq!(found, ["keep", "two", "left"]);
+}
+
+#[test]
 fn a_clause_that_escapes_into_recursion_is_not_shown_as_simply_proved() {
     let sandbox = with(
         r#"module a; @id("due") fn due(x: i64) -> i64 ensures result >= 0 || due(x) >= 0 { x }"#,

@@ -30,6 +30,8 @@ pub struct Failures<'a> {
     /// The operations that were seen to fail, by function and by how they are written. Those that
     /// look alike are told apart by their order here.
     seen: HashMap<(FuncId, String), Vec<Site>>,
+    /// The loops that were seen not to end, each with the function whose finding shows it.
+    hangs: HashMap<(FuncId, u32), FuncId>,
 }
 
 /// What goes wrong in a run, other than a false clause of the function's own.
@@ -63,6 +65,7 @@ impl<'a> Failures<'a> {
             waivers,
             reach,
             seen: HashMap::new(),
+            hangs: HashMap::new(),
         }
     }
 
@@ -102,6 +105,7 @@ impl<'a> Failures<'a> {
         diagnostic.fix = suggestion.map(|suggestion| Box::new(fix::edit(analysis, id, suggestion)));
 
         let origin = self.origin(id, fault).filter(|_| code != codes::MAIN_FAILS);
+        let origin = origin.or_else(|| self.first_to_hang(id, fault));
         let identity = self.identity(id, fault);
         let of_goal = findings.waiver;
         findings.waiver = of_goal.or_else(|| self.waiver(id, fault));
@@ -207,11 +211,9 @@ impl<'a> Failures<'a> {
         let (analysis, graph) = (self.proofs.analysis, self.proofs.analysis.graph());
         if fault.turns_away {
             let first = self.faults(id).find(|other| other.turns_away)?;
-            return Some(id).filter(|_| !first.is_same(fault));
+            return Some(id).filter(|_| !self.is_same(first, fault));
         }
-        let blamed = graph
-            .find(&fault.trace[fault.blamed].function)
-            .map(|it| analysis.declaration(it))?;
+        let (blamed, _) = self.place(fault)?;
         if blamed == id
             || (fault.kind == Kind::TooDeep && graph.unit_of(blamed) == graph.unit_of(id))
         {
@@ -229,8 +231,29 @@ impl<'a> Failures<'a> {
                 && (breaks_its_clause
                     || self
                         .faults(callee)
-                        .any(|other| !other.turns_away && other.is_same(fault)))
+                        .any(|other| !other.turns_away && self.is_same(other, fault)))
         })
+    }
+
+    fn is_same(&self, a: Fault<'_>, b: Fault<'_>) -> bool {
+        a.kind == b.kind && (a.kind == Kind::TooDeep || self.place(a) == self.place(b))
+    }
+
+    /// The expression at fault. All the instances of a generic function share it.
+    fn place(&self, fault: Fault<'_>) -> Option<(FuncId, u32)> {
+        let (analysis, site) = (self.proofs.analysis, &fault.trace[fault.blamed]);
+        Some((
+            analysis.declaration(analysis.graph().find(&site.function)?),
+            site.expr,
+        ))
+    }
+
+    /// A loop's own function may show another of its loops, and then the first caller speaks for all.
+    fn first_to_hang(&mut self, id: FuncId, fault: Fault<'_>) -> Option<FuncId> {
+        let place = self
+            .place(fault)
+            .filter(|_| fault.kind == Kind::NeverEnds)?;
+        Some(*self.hangs.entry(place).or_insert(id)).filter(|&first| first != id)
     }
 
     fn faults(&self, id: FuncId) -> impl Iterator<Item = Fault<'a>> + use<'a> {
@@ -300,10 +323,5 @@ impl<'c> Fault<'c> {
             blamed,
             turns_away,
         })
-    }
-
-    fn is_same(self, other: Fault<'_>) -> bool {
-        self.kind == other.kind
-            && (self.kind == Kind::TooDeep || self.trace[self.blamed] == other.trace[other.blamed])
     }
 }
