@@ -108,11 +108,11 @@ methods! {
     compile = "compile" (CompileParams) -> WasmModule;
     "Run the gate with no cache, and sign the outcome."
     attest = "attest" (AttestParams) -> Attestation;
-    "Verify a `cce.proof.v1` envelope."
+    "Verify an attestation, of either version."
     verify_attestation = "verify_attestation" (VerifyAttestationParams) -> AttestationVerification;
-    "Verify many `cce.proof.v1` envelopes, and whether a source is still the attested one."
+    "Verify many attestations, and whether a source is still the attested one."
     verify_attestations = "verify_attestations" (VerifyAttestationsParams) -> AttestationVerifications;
-    "Verify a `cce.continuity-receipt.v1` receipt."
+    "Verify a continuity receipt, of either version."
     verify_receipt = "verify_receipt" (VerifyReceiptParams) -> ReceiptVerification;
     "Report the version, the solver, and the counts of the pool and cache."
     status = "status" (StatusParams) -> Status;

@@ -19,7 +19,7 @@ use crate::options::{self, Effort};
 use crate::output::{self, DOUBTFUL, count, printable};
 use crate::report::sources::Sources;
 
-/// Add each `requires` clause that was proved to remove a function's failures
+/// Add each `requires` clause that was proved to remove a function's failures, or to bound its depth
 #[derive(clap::Args)]
 #[command(
     after_help = "Exits 0 once it is done, 1 if the program does not compile, and 2 if it could not do the job."
