@@ -151,6 +151,9 @@ pub struct Goal {
     /// If proved: by what.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub evidence: Option<Class>,
+    /// If proved: what that takes on trust of the function's surroundings, as clauses that can follow "if".
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub assumes: Vec<String>,
     /// For a `trapped` or inconclusive postcondition: whether it was proved of every run that does return.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub holds_on_return: Option<bool>,

@@ -1,5 +1,5 @@
-//! Mutates real programs and feeds them to the lexer, parser, checker and both back ends. Each is
-//! also compiled from its original, and the original from it, which must make no difference.
+//! Mutates real programs and feeds them to the lexer, parser, checker, both back ends and the prover's
+//! translation. Each is also compiled from its original, and the original from it, which must make no difference.
 //!
 //! `SEMAPRAX_FUZZ_SECONDS` makes it run for that long, from the seed `SEMAPRAX_FUZZ_SEED`.
 
@@ -10,6 +10,8 @@ use semaprax_lang::Compilation;
 use semaprax_lang::hir::{ExprKind, FuncId, FunctionKind, ModuleId, Program, Span, Ty};
 use semaprax_lang::interp::{Machine, Stop};
 use semaprax_tests::{Random, WasmModule, tools};
+use semaprax_vcgen::ir::Ir;
+use semaprax_vcgen::{CallGraph, Plan, Probes, Refusal, Request, Vc};
 
 use crate::differential::Generated;
 use crate::frontend::{compile_texts, reference_cases, samples, sources};
@@ -91,6 +93,11 @@ fn originals() -> Vec<Vec<String>> {
     let mut originals: Vec<Vec<String>> = ours.map(|texts| modules(&texts[0])).collect();
     // Ours are few but wide, so they count many times.
     originals = vec![originals; 10].concat();
+    originals.extend(
+        samples(&tools::repository().join("tests/cases/language"))
+            .into_iter()
+            .map(read),
+    );
     originals.extend((0..60).map(|seed| Generated::new(seed).sources().to_vec()));
     originals.extend(
         reference_cases()
@@ -242,7 +249,33 @@ fn examine(compilation: &Compilation, texts: &[String]) -> bool {
             None => require_whole(program, id, compiles),
         }
     }
+    if compiles {
+        require_translatable(program);
+    }
     compiles
+}
+
+/// Whatever is checked has a model.
+fn require_translatable(program: &Program) {
+    let graph = CallGraph::new(program);
+    let ir = Ir::new(program, &graph);
+    for function in &program.functions {
+        let request = Request {
+            function: &function.symbol,
+            plan: &Plan::default(),
+            lemmas: &(),
+            probes: &Probes::new(),
+            size: 20_000,
+        };
+        if function.gap.is_none() && function.kind != FunctionKind::Import {
+            let refusal = Vc::generate(&ir, request).err();
+            assert!(
+                matches!(refusal, None | Some(Refusal::TooLarge)),
+                "{}: {refusal:?}",
+                function.name
+            );
+        }
+    }
 }
 
 fn require_whole(program: &Program, id: FuncId, compiles: bool) {

@@ -321,3 +321,39 @@ fn a_remembered_call_still_counts_its_frames() {
     assert_eq!(run("103")["value"], "0");
     assert!(!run("104")["capacity"].is_null());
 }
+
+#[test]
+fn a_proof_says_what_it_assumes_of_a_function_that_it_is_given() {
+    let report = check(
+        &Sandbox::new(),
+        r#"@id("apply") fn apply(f: fn(i64) -> i64) -> i64 { f(1) }
+        @id("plain") fn plain() -> i64 { 1 }"#,
+    );
+    let assumes = |id| goal(&report, id, "safety")["assumes"].clone();
+    assert_eq!(
+        assumes("apply"),
+        json!(["each function that it is given returns"])
+    );
+    assert_eq!(assumes("plain"), Value::Null);
+}
+
+#[test]
+fn a_refutation_that_needs_input_is_certified_with_it() {
+    let sandbox = Sandbox::new();
+    let mut daemon = sandbox.stdio(&[]);
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("cases/language/world.spx");
+    let exported = daemon.ok(
+        "export_certificate",
+        json!({"path": path, "declaration_id": "world.share", "goal": "safety"}),
+    );
+    let certificate = text(&exported["certificate"]);
+    assert!(
+        certificate.contains(r#""world":" with { args: [\"0\"] }""#),
+        "{certificate}"
+    );
+    let verified = daemon.ok(
+        "verify_certificate",
+        json!({"certificate": certificate, "path": path}),
+    );
+    assert_eq!(verified["checks"]["replay"], "PASS");
+}

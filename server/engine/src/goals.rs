@@ -219,6 +219,14 @@ impl Goal<'_> {
         Some(wire::Incomplete { reason, message })
     }
 
+    fn assumptions(&self) -> Vec<String> {
+        let analysis = self.proofs.analysis;
+        let mut params = analysis.function(self.function).params().iter();
+        let is_given_function = !matches!(self.claim, Claim::Requires(_))
+            && params.any(|it| analysis.program().holds_function(it.ty));
+        Vec::from_iter(is_given_function.then(|| "each function that it is given returns".into()))
+    }
+
     pub fn to_wire(&self) -> wire::Goal {
         let analysis = self.proofs.analysis;
         let mut goal = wire::Goal::default();
@@ -236,7 +244,10 @@ impl Goal<'_> {
             (goal.reason, goal.detail) = (Some(reason), Some(detail));
         }
         goal.verdict = match &*self.verdict {
-            Verdict::Proved(_) => wire::Verdict::Proved,
+            Verdict::Proved(_) => {
+                goal.assumes = self.assumptions();
+                wire::Verdict::Proved
+            }
             Verdict::Inconclusive(open) => {
                 goal.holds_on_return =
                     matches!(self.claim, Claim::Ensures(_)).then_some(open.holds_on_return);

@@ -118,7 +118,14 @@ fn clauses(out: &mut String, report: &CheckReport, options: Options) -> fmt::Res
             });
             let is_partial = goal.verdict == Verdict::Proved
                 && may_not_end.contains(&(&goal.location.path, &goal.declaration_id));
-            let caveat = if is_partial { " (if the run ends)" } else { "" };
+            let assumed = goal.assumes.iter().map(String::as_str);
+            let caveats: Vec<_> = assumed
+                .chain(is_partial.then_some("the run ends"))
+                .collect();
+            let caveat = match caveats.is_empty() {
+                true => String::new(),
+                false => format!(" (if {})", caveats.join(" and ")),
+            };
             (
                 goal.location.to_string(),
                 printable(&format!("{}: {clause}{caveat}", goal.declaration_id)),

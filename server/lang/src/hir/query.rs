@@ -35,6 +35,24 @@ impl Program {
         }
     }
 
+    /// Whether a value of the type can be, or hold, a function.
+    pub fn holds_function(&self, ty: Ty) -> bool {
+        let (mut pending, mut seen) = (vec![ty], Vec::new());
+        while let Some(ty) = pending.pop() {
+            match ty {
+                Ty::Adt(id) if self.adt(id).native == Some(Native::Function) => return true,
+                Ty::Adt(id) if !seen.contains(&id) => {
+                    seen.push(id);
+                    let fields = self.adt(id).cases.iter().flat_map(|case| &case.fields);
+                    pending.extend(fields.map(|field| field.ty));
+                }
+                Ty::Vec(item) => pending.push(self.ty(item)),
+                _ => {}
+            }
+        }
+        false
+    }
+
     /// The type as source spells it.
     pub fn type_name(&self, ty: Ty) -> String {
         match ty {

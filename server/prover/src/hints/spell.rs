@@ -50,6 +50,8 @@ impl<'a> Speller<'a> {
     }
 
     fn at(&mut self, context: u8, expr: &Expr) -> String {
+        // To the IR a float is an integer, which source cannot compare it with.
+        self.is_foreign |= matches!(self.type_of(expr), Some(Type::Float));
         match self.form(expr) {
             (binds, text) if binds < context => format!("({text})"),
             (_, text) => text,
@@ -89,7 +91,7 @@ impl<'a> Speller<'a> {
             (Op::Eq, [a, b]) => {
                 self.is_foreign |= matches!(
                     self.type_of(a),
-                    Some(Type::Aggregate(_) | Type::Sequence(_) | Type::Float)
+                    Some(Type::Aggregate(_) | Type::Sequence(_))
                 );
                 (COMPARISON, "==", a, b)
             }
@@ -146,6 +148,7 @@ impl<'a> Speller<'a> {
                 if (at as usize) < ty.fields.len() =>
             {
                 let field = &ty.fields[at as usize];
+                self.is_foreign |= ty.is_hidden(at as usize);
                 match ty
                     .cases
                     .iter()

@@ -25,7 +25,7 @@ pub fn lay_out(native: Native, fields: &mut Vec<Field>) {
                 item: bytes.item.clone(),
                 ..**bytes
             }));
-            ("chunks_left", Type::Count(Range::new(0, i128::MAX)))
+            return;
         }
         _ => return,
     };

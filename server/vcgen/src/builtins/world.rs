@@ -139,16 +139,14 @@ pub fn stream_out(to: &mut Lowering<'_>, at: ExprId, args: &[Expr]) -> Option<Ex
     count_output(to, None, count)
 }
 
-/// The input is taken to end, though after any number of chunks.
+/// There may be no end to the chunks.
 pub fn next_chunk(to: &mut Lowering<'_>, at: ExprId, reader: Option<&Expr>) -> Expr {
     let read = to.nested(|to| {
         let chunk = reply(to, "standard input", &[], Ty::Bytes);
-        let left = to.variable(Type::Count(Range::new(0, i128::MAX)));
-        to.emit(Stmt::Havoc(left));
-        let is_later = reader.map_or(true.into(), |it| Expr::Var(left).lt(it.field(1)));
-        let fits = chunk.length().le(Host::MAX_CHUNK_BYTES as i128);
-        to.emit(Stmt::Assume(fits & is_later));
-        Op::Tuple.of([chunk, Expr::Var(left)])
+        to.emit(Stmt::Assume(
+            chunk.length().le(Host::MAX_CHUNK_BYTES as i128),
+        ));
+        Op::Tuple.of([chunk])
     });
     let is_open = reader.map_or(true.into(), |it| it.field(0).length().ge(1));
     let same = (

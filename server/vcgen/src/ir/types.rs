@@ -31,7 +31,6 @@ pub struct Aggregate {
     /// Empty, but for a variant.
     pub cases: Vec<Case>,
     pub invariant: Option<Symbol>,
-    /// The first case of such a type may end in a field that its values at run time do not show.
     pub native: Option<Native>,
     /// Some value of this shape is no value of the type.
     pub is_constrained: bool,
@@ -132,6 +131,12 @@ impl Aggregate {
         self.cases
             .get(case)
             .map_or(0..self.fields.len(), |case| case.fields.clone())
+    }
+
+    /// Whether values at run time, and source, lack this field.
+    pub fn is_hidden(&self, field: usize) -> bool {
+        use Native::*;
+        matches!(self.native, Some(Map | Set | Function)) && field + 1 == self.fields_of(0).end
     }
 
     pub fn construct(&self, case: usize, values: impl IntoIterator<Item = Expr>) -> Expr {

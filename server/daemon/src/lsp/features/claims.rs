@@ -161,10 +161,14 @@ impl Claim<'_> {
             GoalKind::Precondition => "true at every call",
             _ => "true for every admitted input",
         };
+        let claim = match goal.assumes.is_empty() {
+            true => claim.to_owned(),
+            false => format!("{claim} if {}", goal.assumes.join(" and ")),
+        };
         match goal.evidence {
             Some(Class::ModelChecked) => Some(format!("{claim}, by trying them all")),
             Some(Class::TheoremProved) => Some(format!("{claim}, and Lean has checked it")),
-            Some(_) => Some(claim.to_owned()),
+            Some(_) => Some(claim),
             None => goal
                 .detail
                 .as_ref()
