@@ -49,12 +49,10 @@ impl Engine {
         shown.loops = analysis.loop_facts(id, report).collect();
         shown.result_facts.clone_from(&report.result_facts);
         shown.decreases.clone_from(&report.decreases);
-        let undecided = report.undecided.iter().filter_map(|site| {
-            Some(wire::Related {
-                message: format!("`{}`", analysis.quote_site(site)),
-                location: analysis.site_location(site)?,
-            })
-        });
+        let undecided = report
+            .undecided
+            .iter()
+            .filter_map(|site| analysis.related(site, format!("`{}`", analysis.quote_site(site))));
         shown.undecided = undecided.collect();
         shown.rejected = report
             .rejected

@@ -144,6 +144,15 @@ impl Claim {
         }
     }
 
+    pub fn kind(self) -> wire::GoalKind {
+        match self {
+            Self::Requires(_) => wire::GoalKind::Precondition,
+            Self::Ensures(_) => wire::GoalKind::Postcondition,
+            Self::Safety => wire::GoalKind::Safety,
+            Self::Termination => wire::GoalKind::Termination,
+        }
+    }
+
     /// None for a precondition, whose proof is spread over its callers.
     pub fn certifiable(self) -> Option<semaprax_prover::Goal> {
         match self {
@@ -233,10 +242,10 @@ impl Goal<'_> {
         goal.declaration_id = self.declaration_id.to_owned();
         (goal.kind, goal.index) = match self.claim {
             _ if self.law.is_some() => (wire::GoalKind::Law, None),
-            Claim::Requires(index) => (wire::GoalKind::Precondition, Some(index as u64)),
-            Claim::Ensures(index) => (wire::GoalKind::Postcondition, Some(index as u64)),
-            Claim::Safety => (wire::GoalKind::Safety, None),
-            Claim::Termination => (wire::GoalKind::Termination, None),
+            Claim::Requires(index) | Claim::Ensures(index) => {
+                (self.claim.kind(), Some(index as u64))
+            }
+            claim => (claim.kind(), None),
         };
         goal.location = analysis.location(self.module, self.span);
         goal.evidence = self.evidence();

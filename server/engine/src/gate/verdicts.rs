@@ -2,8 +2,8 @@
 
 use semaprax_evidence::Class;
 use semaprax_lang::hir::{FuncId, FunctionKind, Law};
-use semaprax_lang::interp::{MAX_FRAMES, Machine, Stop};
-use semaprax_protocol::{Diagnostic, HOLDS_ON_RETURN, Profile, Reason, Related, Severity};
+use semaprax_lang::interp::{Machine, Stop};
+use semaprax_protocol::{Diagnostic, Profile, Reason, Severity};
 use semaprax_prover::{CallGraph, Counterexample, Risk, Verdict, Violation};
 
 use super::failures::{Failures, MAIN_STEPS};
@@ -94,122 +94,72 @@ impl<'a> Verdicts<'a> {
     fn of_open(&mut self, goal: &Goal<'_>, is_static: bool, is_gated: bool) -> GateEffect<'a> {
         let analysis = self.proofs.analysis;
         let function = analysis.function(goal.function);
-        let Some((reason, detail)) = goal.open_reason() else {
+        let (Some(open), Some(reason)) = (goal.open(), goal.reason()) else {
             return GateEffect::default();
         };
-        let about_function = |code, message| {
-            Diagnostic::new(
-                code,
-                Severity::Warning,
-                message,
-                analysis.name_location(goal.function),
-            )
-        };
-        let (identity, diagnostic) = match (reason, goal.claim) {
-            (Reason::OpenWorld, _) => return GateEffect::default(),
-            (Reason::WaitsOnInput, _) if !is_static => return GateEffect::default(),
+        let code = match reason {
+            Reason::OpenWorld => return GateEffect::default(),
+            Reason::WaitsOnInput if !is_static => return GateEffect::default(),
             // Each of these is said once, elsewhere.
-            (Reason::SolverNotProvisioned | Reason::MissingDependency, _) => {
+            Reason::SolverNotProvisioned | Reason::MissingDependency => {
                 return GateEffect::failing_if(is_static);
             }
-            (Reason::Unsupported, _) if analysis.has_errors() => {
+            Reason::Unsupported if analysis.has_errors() => {
                 return GateEffect::failing_if(is_static);
             }
-            (Reason::Unsupported, _) if function.gap.is_some() => {
+            Reason::Unsupported if function.gap.is_some() => {
                 return self.unchecked_function(goal, is_static);
             }
-            (Reason::Unsupported, Claim::Safety | Claim::Termination | Claim::Ensures(_)) => (
-                Identity::default(),
-                about_function(
-                    codes::UNCHECKED,
-                    format!("`{}` could not be analysed", function.name),
-                ),
-            ),
-            (Reason::Vacuous, Claim::Safety | Claim::Termination | Claim::Ensures(_)) => {
-                match self.main_that_refuses_to_start(goal) {
-                    Some(diagnostic) => {
-                        return self.findings.add(
-                            goal.declaration_id,
-                            &Identity::default(),
-                            is_gated,
-                            diagnostic,
-                        );
-                    }
-                    None => (
-                        Identity::default(),
-                        about_function(
-                            codes::VACUOUS,
-                            format!(
-                                "nothing can be proved of `{}`: it was never seen to return",
-                                function.name
-                            ),
-                        ),
-                    ),
-                }
+            _ if matches!(goal.claim, Claim::Requires(_)) => codes::NOT_PROVED,
+            Reason::Unsupported => codes::UNCHECKED,
+            Reason::Vacuous if let Some(diagnostic) = self.main_that_refuses_to_start(goal) => {
+                return self.findings.add(
+                    goal.declaration_id,
+                    &Identity::default(),
+                    is_gated,
+                    diagnostic,
+                );
             }
-            (_, claim) => {
-                let clause = analysis.quote(goal.module, goal.span);
-                let message = match claim {
-                    Claim::Safety => format!(
-                        "`{}` is not proved free of failures ({reason})",
-                        function.name
-                    ),
-                    Claim::Termination
-                        if goal
-                            .open()
-                            .is_some_and(|open| open.risk == Some(Risk::TooDeep)) =>
-                    {
-                        format!(
-                            "`{}` is not proved to stay within {MAX_FRAMES} frames ({reason})",
-                            function.name
-                        )
-                    }
-                    Claim::Termination => {
-                        format!("`{}` is not proved to end ({reason})", function.name)
-                    }
-                    Claim::Ensures(_) if goal.open().is_some_and(|open| open.holds_on_return) => {
-                        format!("`{clause}` is not proved ({reason}), though {HOLDS_ON_RETURN}")
-                    }
-                    Claim::Ensures(_) => format!("`{clause}` is not proved ({reason})"),
-                    Claim::Requires(_) => {
-                        format!("`{clause}` is not proved at every call ({reason})")
-                    }
-                };
-                let identity = match claim {
-                    Claim::Safety => Identity::default(),
-                    Claim::Termination => Identity::word("termination"),
-                    _ => identity_of(analysis, goal),
-                };
-                let mut diagnostic = at_goal(analysis, goal, codes::NOT_PROVED, message);
-                let report = self
+            Reason::Vacuous => codes::VACUOUS,
+            _ => codes::NOT_PROVED,
+        };
+        let clause = analysis.quote(goal.module, goal.span);
+        let message = analysis.what_is_open(goal.function, goal.claim.kind(), &clause, open);
+        let mut diagnostic = at_goal(analysis, goal, code, message);
+        diagnostic.help = goal.open_reason().map(|(_, detail)| detail);
+        let identity = match goal.claim {
+            // One finding speaks for all the function's goals.
+            _ if code != codes::NOT_PROVED => {
+                diagnostic.location = analysis.name_location(goal.function);
+                Identity::default()
+            }
+            Claim::Safety => {
+                let undecided = self
                     .proofs
                     .report(goal.function)
-                    .filter(|_| claim == Claim::Safety);
-                let undecided = report
-                    .iter()
-                    .flat_map(|report| &report.undecided)
-                    .filter_map(|site| analysis.site(site));
-                diagnostic
-                    .related
-                    .extend(undecided.map(|(module, span)| Related {
-                        message: "not shown to be safe".to_owned(),
-                        location: analysis.location(module, span),
-                    }));
-                if let Some(Risk::Diverges(site)) = goal.open().and_then(|open| open.risk.as_ref())
-                {
+                    .into_iter()
+                    .flat_map(|report| &report.undecided);
+                diagnostic.related = undecided
+                    .filter_map(|site| analysis.related(site, "not shown to be safe"))
+                    .collect();
+                Identity::default()
+            }
+            Claim::Termination => {
+                if let Some(Risk::Diverges(site)) = &open.risk {
                     diagnostic
                         .related
-                        .extend(analysis.chain("not shown to end", std::slice::from_ref(site)));
+                        .extend(analysis.related(site, "not shown to end"));
                 }
-                (identity, diagnostic)
+                Identity::word("termination")
             }
+            Claim::Requires(_) | Claim::Ensures(_) => identity_of(analysis, goal),
         };
         let origin = self.open_termination_below(goal);
         self.findings.add_repeat(
             goal.declaration_id,
             &identity,
             is_static,
-            diagnostic.with_help(detail),
+            diagnostic,
             origin,
         )
     }

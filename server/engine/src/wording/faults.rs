@@ -101,10 +101,7 @@ impl Analysis {
                     }
                 }
             };
-            Some(Related {
-                message,
-                location: self.site_location(site)?,
-            })
+            self.related(site, message)
         });
         steps.collect()
     }

@@ -5,7 +5,7 @@ mod open;
 mod text;
 
 use semaprax_lang::hir::{FuncId, FunctionKind, ModuleId, Span};
-use semaprax_protocol::{Diagnostic, LoopInvariants, Severity};
+use semaprax_protocol::{Diagnostic, LoopInvariants, Related, Severity};
 use semaprax_prover::{Counterexample, FunctionReport, RejectedHint, Site};
 
 pub use self::faults::{failure, trap_detail};
@@ -56,6 +56,13 @@ impl Analysis {
     pub(crate) fn quote_site(&self, site: &Site) -> String {
         self.site(site)
             .map_or_else(String::new, |(module, span)| self.quote(module, span))
+    }
+
+    pub(crate) fn related(&self, site: &Site, message: impl Into<String>) -> Option<Related> {
+        Some(Related {
+            message: message.into(),
+            location: self.site_location(site)?,
+        })
     }
 
     /// What was inferred of those of the function's loops of which anything was.

@@ -2,7 +2,7 @@
 
 use semaprax_lang::hir::{ExprId, ExprKind, FuncId, FunctionKind, GapKind};
 use semaprax_lang::interp::MAX_FRAMES;
-use semaprax_protocol::Reason;
+use semaprax_protocol::{GoalKind, HOLDS_ON_RETURN, Reason};
 use semaprax_prover::{
     FunctionReport, HintFault, Obstacle, Open, RejectedHint, Reports, Risk, Site, Unseen,
 };
@@ -42,6 +42,37 @@ impl Analysis {
             Obstacle::NoSolver(_) => Reason::SolverNotProvisioned,
             Obstacle::Timeout => Reason::Timeout,
             Obstacle::SolverFailed(_) => Reason::SolverFailed,
+        }
+    }
+
+    /// The headline of an open goal of the function `id`.
+    pub(crate) fn what_is_open(
+        &self,
+        id: FuncId,
+        kind: GoalKind,
+        clause: &str,
+        open: &Open,
+    ) -> String {
+        let name = &self.function(id).name;
+        match (kind, self.reason(open)) {
+            (GoalKind::Precondition, reason) => {
+                format!("`{clause}` is not proved at every call ({reason})")
+            }
+            (_, Reason::Unsupported) => format!("`{name}` could not be analysed"),
+            (_, Reason::Vacuous) => {
+                format!("nothing can be proved of `{name}`: it was never seen to return")
+            }
+            (GoalKind::Safety, reason) => {
+                format!("`{name}` is not proved free of failures ({reason})")
+            }
+            (GoalKind::Termination, reason) if open.risk == Some(Risk::TooDeep) => {
+                format!("`{name}` is not proved to stay within {MAX_FRAMES} frames ({reason})")
+            }
+            (GoalKind::Termination, reason) => format!("`{name}` is not proved to end ({reason})"),
+            (_, reason) if open.holds_on_return => {
+                format!("`{clause}` is not proved ({reason}), though {HOLDS_ON_RETURN}")
+            }
+            (_, reason) => format!("`{clause}` is not proved ({reason})"),
         }
     }
 
