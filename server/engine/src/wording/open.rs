@@ -168,8 +168,12 @@ impl Analysis {
                 "no run was seen to make it false, but it was not shown to hold before the first pass".to_owned(),
                 "weaken it, or add a `requires` clause that makes it true",
             ),
+            HintFault::NotKept if values.is_empty() => (
+                "no run was seen to make it false, but it was not shown to be inductive, or kept by a pass".to_owned(),
+                "add the invariants that it rests on",
+            ),
             HintFault::NotKept => (
-                "no run was seen to make it false, but it is not inductive: it was not shown to be kept by a pass".to_owned(),
+                "no run was seen to make it false, but it is not inductive: for all that is known, a pass may break it".to_owned(),
                 "add the invariants that it rests on, which rule such values out",
             ),
             HintFault::NotShown => (
