@@ -280,7 +280,8 @@ fn no_weakening_passes_and_nothing_that_differs_is_called_equal() {
                 differing += u64::from(differs);
             }
             if faithful.is_none() {
-                equal += u64::from(found.is_empty());
+                // A helper with no id that is renamed counts as gone.
+                equal += u64::from(found.iter().all(|change| change.starts_with("auto:")));
                 blocked.extend((!passes).then_some(story));
             }
         }
