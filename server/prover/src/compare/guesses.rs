@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use semaprax_lang::value::Value;
-use semaprax_vcgen::ir::{Expr, Procedure, Stmt};
-use semaprax_vcgen::product::{PRODUCT, Product};
+use semaprax_vcgen::ir::{Expr, Loop, Procedure, Stmt};
+use semaprax_vcgen::product::{JOINT, PRODUCT, Product};
 use semaprax_vcgen::{Lemmas, LoopRule, Plan, Point};
 
 use super::candidates::{Guesser, is_kept};
@@ -25,12 +25,16 @@ pub struct Guesses<'a> {
     lemmas: &'a dyn Lemmas,
     /// By the loop's number.
     states: BTreeMap<u32, Vec<State>>,
+    /// How many passes the runs made in loops of one version alone. `None` if no run got to a loop.
+    pub lone_passes: Option<usize>,
 }
 
 /// Each is tried on top of what the earlier ones showed.
 pub enum Stage {
     /// How the two versions' variables are related.
     Relations,
+    /// The same, for the loops that no run reached too. They were guessed to be dead.
+    Unseen,
     /// That the loop of this number computes a recursive function.
     Computes(u32, Vec<Expr>),
     /// What is guessed of any function's loops.
@@ -62,6 +66,13 @@ impl<'a> Guesses<'a> {
                     .extend((state.passes < MOST_OF_A_RUN).then_some(State { run, ..state }));
             }
         }
+        let alone = procedure
+            .loops()
+            .into_iter()
+            .filter(|it| it.site != JOINT)
+            .filter_map(|it| states.get(&it.ordinal));
+        let lone_passes =
+            (!states.is_empty()).then(|| alone.flatten().filter(|state| state.passes > 0).count());
         for own in states.values_mut() {
             *own = own
                 .iter()
@@ -74,6 +85,7 @@ impl<'a> Guesses<'a> {
             procedure,
             lemmas,
             states,
+            lone_passes,
         }
     }
 
@@ -82,11 +94,20 @@ impl<'a> Guesses<'a> {
             return Vec::from_iter((!is_thorough).then_some(Stage::Relations));
         }
         if is_thorough {
-            return vec![
-                Stage::Relations,
-                Stage::General(Tier::Nonlinear),
-                Stage::General(Tier::Cases),
+            let is_nonlinear = Outline::of(&self.product.ir, self.procedure).is_nonlinear;
+            let tiers = [
+                is_nonlinear.then_some(Tier::Nonlinear),
+                (self.lone_passes != Some(0)).then_some(Tier::Cases),
             ];
+            let general: Vec<_> = tiers.into_iter().flatten().map(Stage::General).collect();
+            let first = [Stage::Relations, Stage::Unseen]
+                .into_iter()
+                .filter(|_| !general.is_empty());
+            return first
+                .collect::<Vec<_>>()
+                .into_iter()
+                .chain(general)
+                .collect();
         }
         let called = self
             .procedure
@@ -133,7 +154,7 @@ impl<'a> Guesses<'a> {
             }
         }
         equations.sort_by_key(|it| std::cmp::Reverse(it.0));
-        [Stage::Relations]
+        [Stage::Relations, Stage::Unseen]
             .into_iter()
             .chain(equations.into_iter().take(MOST_EQUATIONS).map(|it| it.1))
             .collect()
@@ -143,8 +164,24 @@ impl<'a> Guesses<'a> {
         self.states.get(&ordinal).map_or(&[], Vec::as_slice)
     }
 
-    /// `shown` is the plan that the stage before left.
-    pub fn at(&self, stage: &Stage, shown: &Plan) -> BTreeMap<Key, CutPoint> {
+    fn is_unseen(&self, the_loop: &Loop) -> bool {
+        !self.states.is_empty()
+            && the_loop.site != JOINT
+            && self.states_of(the_loop.ordinal).is_empty()
+    }
+
+    /// `shown` is the plan that the stage before left. `None` if the stage has nothing to add to it.
+    pub fn at(&self, stage: &Stage, shown: &Plan) -> Option<BTreeMap<Key, CutPoint>> {
+        let is_dead = |it: &Loop| matches!(shown.loop_rule(PRODUCT, it.ordinal), Some(LoopRule::Invariant { holds, .. }) if holds.contains(&false.into()));
+        if matches!(stage, Stage::Unseen)
+            && self
+                .procedure
+                .loops()
+                .iter()
+                .all(|it| !self.is_unseen(it) || is_dead(it))
+        {
+            return None;
+        }
         let (ir, procedure) = (&self.product.ir, self.procedure);
         let source = matches!(stage, Stage::General(_)).then(|| Source {
             ir,
@@ -159,13 +196,14 @@ impl<'a> Guesses<'a> {
                 Evaluator::new(ir),
             );
             let mut point = match (stage, &source) {
-                (&Stage::General(tier), Some(source)) => {
+                (&Stage::General(tier), Some(source)) if !is_dead(the_loop) => {
                     source.at_loop(the_loop, states, tier, shown)
                 }
                 _ => CutPoint::default(),
             };
             let own = match stage {
-                Stage::Relations => guesser.invariants(),
+                Stage::Relations if self.is_unseen(the_loop) => vec![false.into()],
+                Stage::Relations | Stage::Unseen => guesser.invariants(),
                 Stage::Computes(ordinal, guesses) if *ordinal == the_loop.ordinal => {
                     guesses.clone()
                 }
@@ -182,7 +220,7 @@ impl<'a> Guesses<'a> {
             }
             ((PRODUCT.into(), Point::Loop(the_loop.ordinal)), point)
         });
-        points.collect()
+        Some(points.collect())
     }
 
     /// For each loop, those that may fall at every pass.

@@ -231,6 +231,11 @@ impl Comparer<'_> {
         let options = provers[1].options;
         self.solver.allowance =
             options.rlimit * u64::from(options.effort) * budget::COMPARISON_WORK;
+        // Each caller of a rewritten function would otherwise spend as much on it again.
+        let [was, is] = pair.functions().map(|it| it.fingerprint);
+        if was == is && matches!(relation, Relation::Returns { .. }) {
+            self.solver.allowance /= budget::COMPARISON_WORK;
+        }
         run(&mut Attempts::new(
             provers[1],
             &mut self.solver,

@@ -149,6 +149,7 @@ impl<'a, 's> Attempts<'a, 's> {
         choices.push(choose(&shared, false, IN_STEP));
         choices.extend((!shared.is_empty()).then(|| choose(&[], false, IN_STEP)));
         choices.extend(OUT_OF_STEP.map(|alignment| choose(&shared, false, alignment)));
+        let (inputs, mut in_step) = (samples(this.pair, this.questions[0]), None);
         let plain = choose(&shared, false, IN_STEP);
         for (choices, is_thorough) in choices.iter().map(|it| (it, false)).chain([(&plain, true)]) {
             if this.solver.is_spent() {
@@ -160,23 +161,26 @@ impl<'a, 's> Attempts<'a, 's> {
             let Some(procedure) = product.ir.procedure(PRODUCT) else {
                 continue;
             };
-            let joint = procedure
-                .loops()
-                .iter()
-                .filter(|it| it.site == JOINT)
-                .count();
-            let is_pointless = match choices.alignment {
-                Some(IN_STEP) | None => false,
-                Some(alignment) => {
-                    joint == 0
-                        || (alignment.from_end || alignment.shares_last)
-                            && procedure.loops().len() == 3 * joint
-                }
-            };
-            if let Some(finding) = (!is_pointless)
-                .then(|| this.by_invariants(&product, &procedure, is_thorough))
-                .flatten()
+            let guesses = Guesses::new(&product, &procedure, this.prover, &inputs);
+            let has_joint = procedure.loops().iter().any(|it| it.site == JOINT);
+            // Another alignment must keep the loops together for longer. One pass more does not show,
+            // since it is made as the other loop is left.
+            let slack = usize::from(
+                choices
+                    .alignment
+                    .is_some_and(|it| it.ahead != IN_STEP.ahead),
+            );
+            if choices.alignment == Some(IN_STEP) {
+                in_step = guesses.lone_passes;
+            } else if !has_joint
+                || guesses
+                    .lone_passes
+                    .zip(in_step)
+                    .is_some_and(|(own, usual)| own >= usual + slack)
             {
+                continue;
+            }
+            if let Some(finding) = this.by_invariants(&product, &guesses, is_thorough) {
                 return finding;
             }
         }
@@ -234,15 +238,9 @@ impl<'a, 's> Attempts<'a, 's> {
     fn by_invariants(
         &mut self,
         product: &Product<'_>,
-        procedure: &Procedure,
+        guesses: &Guesses<'_>,
         is_thorough: bool,
     ) -> Option<Finding> {
-        let guesses = Guesses::new(
-            product,
-            procedure,
-            self.prover,
-            &samples(self.pair, self.questions[0]),
-        );
         let mut shown = self.plan();
         for stage in guesses.stages(is_thorough) {
             let mut houdini = Houdini::new(
@@ -252,7 +250,10 @@ impl<'a, 's> Attempts<'a, 's> {
                 self.plan(),
                 self.prover.options.size_limit,
             );
-            houdini.points = guesses.at(&stage, &shown);
+            let Some(points) = guesses.at(&stage, &shown) else {
+                continue;
+            };
+            houdini.points = points;
             let mut vc = houdini.run(self.solver).ok()?.pop()?;
             shown = vc.plan().clone();
             match self.discharge(

@@ -16,6 +16,7 @@ use crate::inputs::{self, Sampler, shrink_values};
 use crate::{Prover, budget};
 
 const SAMPLES: usize = 160;
+const MORE_SAMPLES: usize = 2_000;
 const LONG_RUNS: usize = 6;
 /// Enough for a recursion to reach the limit on frames, which no proof about two versions looks at.
 const DEEP: u64 = 20_000;
@@ -36,24 +37,38 @@ pub fn sample(pair: &Pair<'_>, question: Question, first: &[Vec<Value>]) -> Opti
     })
 }
 
-/// Every input if there are few, and else the samples that took too long.
+/// Every input if there are few, and else many small ones and the samples that took too long.
 pub fn at_length(pair: &Pair<'_>, questions: &[Question], prover: &Prover<'_>) -> Option<Finding> {
-    on_every_input(pair, questions, prover).or_else(|| {
-        let mut slow = samples(pair, questions[0]);
-        slow.retain(|values| {
-            inputs::magnitude(values) < 1 << 20
-                && pair.replay(questions[0], values, steps::SAMPLE).is_err()
-        });
-        slow.into_iter().rev().take(LONG_RUNS).find_map(|values| {
-            let mut each = questions.iter();
-            each.find_map(|&it| {
-                Some(Finding::Witnessed(
-                    it,
-                    confirmed(pair, it, values.clone(), steps::LONG / 4)?,
-                ))
+    on_every_input(pair, questions, prover)
+        .or_else(|| {
+            let mut small = drawn(pair, questions[0], MORE_SAMPLES)
+                .into_iter()
+                .filter(|values| inputs::is_small(values));
+            small.find_map(|values| {
+                questions.iter().find_map(|&it| {
+                    Some(Finding::Witnessed(
+                        it,
+                        confirmed(pair, it, values.clone(), steps::SAMPLE)?,
+                    ))
+                })
             })
         })
-    })
+        .or_else(|| {
+            let mut slow = samples(pair, questions[0]);
+            slow.retain(|values| {
+                inputs::magnitude(values) < 1 << 20
+                    && pair.replay(questions[0], values, steps::SAMPLE).is_err()
+            });
+            slow.into_iter().rev().take(LONG_RUNS).find_map(|values| {
+                let mut each = questions.iter();
+                each.find_map(|&it| {
+                    Some(Finding::Witnessed(
+                        it,
+                        confirmed(pair, it, values.clone(), steps::LONG / 4)?,
+                    ))
+                })
+            })
+        })
 }
 
 /// The questions are about inputs that the base admits.
@@ -159,10 +174,14 @@ pub fn confirmed(
     pair.replay(question, &values, steps).ok()?
 }
 
-/// Half are drawn from the ranges and constants of each version. The smallest come first.
 pub fn samples(pair: &Pair<'_>, question: Question) -> Vec<Vec<Value>> {
+    drawn(pair, question, SAMPLES)
+}
+
+/// Half are drawn from the ranges and constants of each version. The smallest come first.
+fn drawn(pair: &Pair<'_>, question: Question, count: usize) -> Vec<Vec<Value>> {
     let types = pair.types(question);
-    let draws = if types.is_empty() { 1 } else { SAMPLES / 2 };
+    let draws = if types.is_empty() { 1 } else { count / 2 };
     let (ir, mut samples) = (Ir::new(pair.program(), &pair.versions.graph), Vec::new());
     for id in [pair.old, pair.new] {
         let mut sampler = Sampler::new(&ir, id);
