@@ -104,6 +104,9 @@ pub struct Fix {
     /// The edit that adds the clause: replace this range, which may be empty, with `text`.
     pub location: Location,
     pub text: String,
+    /// It also refuses some input on which the function returns today, so `compare` will report it.
+    #[serde(default)]
+    pub refuses_more: bool,
 }
 
 /// An admitted input on which the interpreter saw a claim fail.

@@ -201,6 +201,9 @@ fn broken_callers(edit: &Edit<'_>, after: &CheckReport) -> Vec<String> {
     let mut sentences = Vec::new();
     for &(id, fix) in &edit.fixes {
         let clause = format!("requires {}", fix.requires);
+        sentences.extend(fix.refuses_more.then(|| {
+            format!("`{clause}` also refuses inputs that return today, so `diff` will need `--accept {id}`")
+        }));
         let is_added = |goal: &&Goal| {
             (goal.kind, goal.declaration_id.as_str()) == (GoalKind::Precondition, id)
                 && edit.after.get(lines.range(&goal.location)) == Some(&clause)

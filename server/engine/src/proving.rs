@@ -207,6 +207,13 @@ impl<'a> Proofs<'a> {
                 .all(|decided| decided.trouble.is_none())
     }
 
+    /// Identifies what is made from the reports of a function and its callees, unless another run might give others.
+    pub fn stable_key_of(&self, function: FuncId, claim: &str) -> Option<Key> {
+        let decided = self.units[self.analysis.graph().unit_of(function)].get();
+        self.key_of(function, claim)
+            .filter(|_| decided.is_none_or(|it| it.trouble.is_none()))
+    }
+
     pub fn solver(&self) -> PooledSolver<'a> {
         PooledSolver {
             engine: self.engine,

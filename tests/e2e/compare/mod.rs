@@ -335,6 +335,75 @@ fn an_accepted_change_stays_on_the_record_and_lets_no_other_through() {
     diff(&[]).exits(2);
 }
 
+#[test]
+fn a_comparison_is_not_made_twice() {
+    let sandbox = Sandbox::new();
+    let main = "@id(\"main\") fn main() -> i64 { fee(count(3)) }";
+    let rewritten = edited(BASE, "while i < n { i = i + 1;", "while n > i { i = 1 + i;");
+    sandbox.write("old.spx", format!("{BASE}{main}"));
+    sandbox.write(
+        "new.spx",
+        edited(&rewritten, "result >= 0\n", "result >= -1\n") + main,
+    );
+    let compare = || {
+        let mut daemon = sandbox.stdio(&["--cache-dir", "store"]);
+        let params = json!({ "base": { "path": "old.spx" }, "candidate": { "path": "new.spx" } });
+        let comparison = daemon.ok("compare", params);
+        (
+            comparison,
+            daemon.ok("status", json!({}))["pool"]["queries"]
+                .as_u64()
+                .unwrap(),
+        )
+    };
+    let (first, queries) = compare();
+    assert_eq!(changes(&first), ["withdraw postcondition_weakened"]);
+    assert!(queries > 0 && first["proved_equal"] == json!(["count"]));
+    assert_eq!(compare(), (first, 0));
+}
+
+#[test]
+fn a_suggestion_says_whether_diff_will_refuse_it() {
+    let sandbox = Sandbox::new();
+    for (body, refuses_more) in [("100 / a", false), ("a * b", true)] {
+        let source = format!("module m; @id(\"f\") fn f(a: i64, b: i64) -> i64 {{ {body} }}");
+        sandbox.write("old.spx", &source);
+        sandbox.write("new.spx", &source);
+        let said = sandbox.client(&["check", "--verbose", "old.spx"]).stdout;
+        assert_eq!(said.contains("--accept f"), refuses_more, "{said}");
+        let said = sandbox.client(&["fix", "new.spx"]).exits(0).stdout;
+        assert_eq!(said.contains("--accept f"), refuses_more, "{said}");
+        sandbox
+            .client(&["diff", "old.spx", "new.spx"])
+            .exits(i32::from(refuses_more));
+    }
+}
+
+#[test]
+fn a_baseline_cannot_be_made_to_excuse_another_finding() {
+    let sandbox = Sandbox::new();
+    let baseline = |name: &str, body: &str| {
+        let source = format!(
+            "//@ profile require-static\nmodule m; @id(\"f\") fn f(a: i64, b: i64) -> i64 {{ {body} }}"
+        );
+        sandbox.write(&format!("{name}.spx"), source);
+        sandbox
+            .client(&["baseline", &format!("{name}.spx")])
+            .exits(0);
+        serde_json::from_str::<Value>(&sandbox.read(&format!("{name}.assurance-baseline.json")))
+            .unwrap()
+    };
+    let (old, new) = (baseline("old", "a + b"), baseline("new", "b + a"));
+    for kept in ["fingerprint", "shape"] {
+        let mut forged = new.clone();
+        forged["findings"][0][kept] = old["findings"][0][kept].clone();
+        sandbox.write("new.assurance-baseline.json", forged.to_string());
+        sandbox.client(&["check", "new.spx"]).exits(0);
+        let run = sandbox.client(&["diff", "old.spx", "new.spx", "--format", "json"]);
+        assert_eq!(changes(&run.json()), ["baseline policy_lowered"], "{kept}");
+    }
+}
+
 struct Repository(Sandbox);
 
 const CONFIG: &str = "profile = 'require-static'\n";

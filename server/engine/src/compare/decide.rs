@@ -62,18 +62,16 @@ pub fn all(
         compared.map_err(|_| Error::cancelled())
     };
     let cache = &base.proofs.engine.0.caches;
-    let is_stable = base.proofs.is_stable() && candidate.proofs.is_stable();
     let work = |job: usize| {
         let (old, new) = changed[job];
         let below = needs[job].iter().map(|&need| outcomes[need].get()?.1);
         let own = [
-            base.proofs.key_of(old, "base"),
-            candidate.proofs.key_of(new, "candidate"),
+            base.proofs.stable_key_of(old, "base"),
+            candidate.proofs.stable_key_of(new, "candidate"),
         ];
         let key = below
             .chain(own)
             .collect::<Option<BTreeSet<_>>>()
-            .filter(|_| is_stable)
             .map(|parts| {
                 let mut key = KeyBuilder::default();
                 parts.iter().for_each(|part| _ = key.add(part));

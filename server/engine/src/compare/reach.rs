@@ -119,9 +119,8 @@ fn reached(side: &Side<'_>, other: &Side<'_>, with_tests: bool) -> HashMap<FuncI
 fn dead_callees(side: &Side<'_>, id: FuncId) -> Vec<Arc<str>> {
     let (caches, key) = (
         &side.proofs.engine.0.caches,
-        side.proofs.key_of(id, "dead callees"),
+        side.proofs.stable_key_of(id, "dead callees"),
     );
-    let key = key.filter(|_| side.proofs.is_stable());
     let known = key.and_then(|key| caches.comparison(&key));
     let found = known.or_else(|| {
         let found = side.proofs.with_prover(|prover| prover.dead_callees(id))?;

@@ -103,6 +103,19 @@ impl<'a> Failures<'a> {
         });
         let suggestion = suggestion.filter(|_| !is_main);
         diagnostic.fix = suggestion.map(|suggestion| Box::new(fix::edit(analysis, id, suggestion)));
+        if suggestion.is_some_and(|it| it.refuses_more) {
+            let caution = format!(
+                "the suggested `requires` also refuses inputs that return today, so `diff` will need `--accept {}`",
+                function.id
+            );
+            let lines: Vec<_> = diagnostic
+                .help
+                .take()
+                .into_iter()
+                .chain([caution])
+                .collect();
+            diagnostic.help = Some(lines.join("\n"));
+        }
 
         let origin = self.origin(id, fault).filter(|_| code != codes::MAIN_FAILS);
         let origin = origin.or_else(|| self.first_to_hang(id, fault));

@@ -61,5 +61,6 @@ pub fn edit(analysis: &Analysis, id: FuncId, suggestion: &Suggestion) -> Fix {
         requires: suggestion.requires.clone(),
         location: analysis.location(function.module, span),
         text,
+        refuses_more: suggestion.refuses_more,
     }
 }
