@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use semaprax_lang::hir::GapKind;
 use semaprax_lang::interp::{Machine, Stop};
 use semaprax_lang::value::Value;
 use semaprax_lang::{Compilation, Options, SourceFile, compile};
@@ -87,6 +88,31 @@ fn every_sample_compiles_whole_and_runs() {
             if let Ok(mut module) = WasmModule::new(program, &[main]) {
                 assert_eq!(module.call(main, &[]), outcome.ok(), "{paths:?}");
             }
+        }
+    }
+}
+
+#[test]
+fn nothing_in_the_corpus_is_unsupported() {
+    let files = tools::shared("corpus")
+        .into_iter()
+        .flat_map(|root| samples(&root));
+    let read = |paths: Vec<PathBuf>| {
+        paths
+            .iter()
+            .map(|it| std::fs::read_to_string(it).unwrap())
+            .collect()
+    };
+    let accepted = reference_cases()
+        .into_iter()
+        .filter(|case| case.expect == "accept");
+    for texts in files
+        .map(read)
+        .chain(accepted.map(|case| vec![case.source]))
+    {
+        for function in compile_texts(&texts).program.functions {
+            let gap = function.gap.filter(|gap| gap.kind == GapKind::Unsupported);
+            assert!(gap.is_none(), "{}: {gap:?}", function.id);
         }
     }
 }

@@ -31,6 +31,7 @@ cases! {
     traps: "idioms/traps.spx";
     floats_and_text: "language/floats.spx", "language/text.spx";
     collections_and_the_world: "language/collections.spx", "language/world.spx";
+    applied: "language/applied.spx";
 }
 
 /// Each `// truth:` line is met, each counterexample reproduces, and each suggested `requires` works.

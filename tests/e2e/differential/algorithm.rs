@@ -146,7 +146,7 @@ impl Writer {
 
     fn trials(&mut self, name: &str, ty: Type) -> Vec<String> {
         let list = |this: &mut Self, index: usize| {
-            let least = if ty == Type::Vec && index % 3 == 0 {
+            let least = if ty == Type::Vec && index.is_multiple_of(3) {
                 -2
             } else {
                 0
@@ -154,7 +154,7 @@ impl Writer {
             let mut items: Vec<_> = (0..index / 4)
                 .map(|_| least + this.below(8) as i64)
                 .collect();
-            if index % 2 == 0 {
+            if index.is_multiple_of(2) {
                 items.sort_unstable();
             }
             let suffix = if ty == Type::Vec { "" } else { "u8" };

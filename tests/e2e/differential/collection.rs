@@ -160,7 +160,7 @@ impl Writer {
         let (row, drained) = (self.fresh_name(), self.expr(Type::Vec, 1));
         match rows {
             Some(rows) => format!(
-                "for borrow {row} at {} in {} {{ let {} = {row}.score;",
+                "for borrow {row} at {} in {} {{ let {} = {row}.score + str_len_bytes({row}.name);",
                 self.declare(USIZE, false),
                 rows.name,
                 self.declare(I64, false)

@@ -3,6 +3,7 @@
 
 use std::rc::Rc;
 
+use semaprax_lang::hir::Native;
 use semaprax_lang::value::Value;
 use semaprax_smt::Width;
 use semaprax_vcgen::ir::{Expr, Ir, Label, Loop, Op, Procedure, Stmt, Type};
@@ -81,6 +82,18 @@ impl Concrete {
                 }
                 for (at, value) in ty.fields_of(*case as usize).zip(fields.iter()) {
                     all[at] = Self::of(value, &ty.fields[at].ty);
+                }
+                if let (Some(Native::Map), [Value::Vec { items, .. }], [.., least, most]) =
+                    (ty.native, &fields[..], all.get_mut(2..).unwrap_or_default())
+                {
+                    let values = items.iter().map(|entry| match entry {
+                        Value::Adt { fields, .. } if let [_, Value::Int(value)] = fields[..] => {
+                            value
+                        }
+                        _ => 0,
+                    });
+                    *least = Some(Self::Int(values.clone().fold(0, i128::min)));
+                    *most = Some(Self::Int(values.fold(0, i128::max)));
                 }
                 Self::Tuple(all.into())
             }

@@ -79,7 +79,7 @@ impl<'a> Sampler<'a> {
     /// `types` are those of the parameters, and of any further values that are wanted.
     pub fn draw_with(&mut self, types: &[Ty]) -> Option<Vec<Value>> {
         let mood = self.mood();
-        self.common = (self.drawn % 4 == 0).then(|| 1 + self.below(8));
+        self.common = self.drawn.is_multiple_of(4).then(|| 1 + self.below(8));
         (self.drawn, self.parts) = (self.drawn + 1, 0);
         types
             .iter()

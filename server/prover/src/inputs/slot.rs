@@ -189,7 +189,9 @@ impl Collector<'_> {
                 let inner = place
                     .map(|(place, name, path)| (place.field(0), name, [path, vec![0]].concat()));
                 self.collect(entries, inner);
-                self.collect(&aggregate.fields[1].ty, None);
+                aggregate.fields[1..]
+                    .iter()
+                    .for_each(|it| self.collect(&it.ty, None));
                 // Source can ask for its length, but not for its capacity.
                 self.slots.truncate(before + 1);
                 if let Some(length) = self.slots.get_mut(before) {

@@ -15,10 +15,10 @@ pub fn lay_out(native: Native, fields: &mut Vec<Field>) {
     let Some(last) = fields.last_mut() else {
         return;
     };
-    let (name, ty) = match (native, &last.ty) {
-        (Native::Map | Native::Set, Type::Sequence(entries)) => ("table", map::table_type(entries)),
+    let hidden = match (native, &last.ty) {
+        (Native::Map | Native::Set, Type::Sequence(entries)) => map::hidden_fields(entries),
         // Tells one unknown function from another.
-        (Native::Function, _) => ("identity", Type::UNBOUNDED),
+        (Native::Function, _) => vec![("identity", Type::UNBOUNDED)],
         (Native::StdinReader, Type::Sequence(bytes)) => {
             last.ty = Type::Sequence(Arc::new(Sequence {
                 len: Range::new(0, Host::MAX_CHUNK_BYTES as i128),
@@ -29,8 +29,11 @@ pub fn lay_out(native: Native, fields: &mut Vec<Field>) {
         }
         _ => return,
     };
-    let name = name.to_owned();
-    fields.push(Field { name, ty });
+    let field = |(name, ty): (&str, Type)| Field {
+        name: name.to_owned(),
+        ty,
+    };
+    fields.extend(hidden.into_iter().map(field));
 }
 
 /// The second case of the call's type, if there are any items.

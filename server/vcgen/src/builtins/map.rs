@@ -1,6 +1,7 @@
 //! Maps and sets. Beside its entries, in key order, a map has a table: for the [`rank`] of each key,
 //! whether it is present, and its value. Lookups read the table, so what was stored is read back
-//! exactly, and the entries are an unknown function of it.
+//! exactly, and the entries are an unknown function of it. A map to `i64` also has two bounds on all its
+//! values, so that a plain invariant can say that no count overflows.
 
 use std::sync::Arc;
 
@@ -22,8 +23,8 @@ struct Map {
     version: u8,
 }
 
-/// An item is an entry with a `bool` in place of its key.
-pub fn table_type(entries: &Sequence) -> Type {
+/// An item of the table is an entry with a `bool` in place of its key.
+pub fn hidden_fields(entries: &Sequence) -> Vec<(&'static str, Type)> {
     let entry = entries.item.as_aggregate().map_or(&[][..], |it| &it.fields);
     let fields = entry.iter().enumerate().map(|(at, field)| Field {
         name: field.name.clone(),
@@ -34,12 +35,17 @@ pub fn table_type(entries: &Sequence) -> Type {
         },
     });
     let item = Aggregate::new("slot".into(), fields.collect(), Vec::new(), None);
-    Type::Sequence(Arc::new(Sequence {
+    let table = Type::Sequence(Arc::new(Sequence {
         source: Ty::Unit,
         item: Type::Aggregate(Arc::new(item)),
         len: Range::new(0, 0),
         has_capacity: false,
-    }))
+    }));
+    let mut hidden = vec![("table", table)];
+    if let Some(ty @ Type::Int(IntTy::I64)) = entry.get(1).map(|it| &it.ty) {
+        hidden.extend([("least", ty.clone()), ("most", ty.clone())]);
+    }
+    hidden
 }
 
 pub fn text_of_rank(rank: &Expr) -> Expr {
@@ -62,13 +68,23 @@ impl Map {
         })
     }
 
+    fn bounds(&self, whole: &Expr) -> Option<[Expr; 2]> {
+        matches!(self.value, Some(Type::Int(IntTy::I64))).then(|| [whole.field(2), whole.field(3)])
+    }
+
     /// The key's index in the table.
-    fn locate(&self, to: &mut Lowering<'_>, key: &Expr) -> Expr {
+    fn locate(&self, to: &mut Lowering<'_>, whole: &Expr, key: &Expr) -> Expr {
         let index = number(to, rank(&self.key, key));
         if self.key.as_sequence().is_some() {
             let text = to.bind(self.key.clone(), text_of_rank(&index));
             let is_same = each(key.length(), text.item(K).equals(key.item(K)));
             to.emit(Stmt::Assume(text.length().equals(key.length()) & is_same));
+        }
+        if let Some([least, most]) = self.bounds(whole) {
+            let slot = whole.field(1).item(&index);
+            to.emit(Stmt::Assume(
+                slot.field(0).implies(slot.field(1).within(least, most)),
+            ));
         }
         index
     }
@@ -80,7 +96,10 @@ pub fn new(to: &mut Lowering<'_>, at: ExprId, capacity: &Expr) -> Option<Expr> {
     to.check(at, Cause::MapCapacity(map.version), fits);
     let empty = map.ty.zero();
     let entries = Op::Resize.of([empty.field(0), 0.into(), capacity.clone()]);
-    Some(Op::Tuple.of([entries, empty.field(1)]))
+    let bounds = map.bounds(&empty).into_iter().flatten();
+    Some(Op::Tuple.of(Vec::from_iter(
+        [entries, empty.field(1)].into_iter().chain(bounds),
+    )))
 }
 
 pub fn at_index(
@@ -93,7 +112,7 @@ pub fn at_index(
     let (map, entries) = (Map::of(to, argument_type(to, at, 0)?)?, whole.field(0));
     to.check(at, Cause::MapIndex(map.version), index.lt(entries.length()));
     let entry = to.bind_valid(map.entry.clone(), entries.item(index));
-    let place = map.locate(to, &entry.field(0));
+    let place = map.locate(to, whole, &entry.field(0));
     let slot = whole.field(1).item(&place);
     to.emit(Stmt::Assume(slot.field(0)));
     if map.key.as_sequence().is_none() {
@@ -116,7 +135,7 @@ pub fn by_key(
 ) -> Option<Expr> {
     use Builtin::*;
     let map = Map::of(to, argument_type(to, at, 0)?)?;
-    let (entries, table, place) = (whole.field(0), whole.field(1), map.locate(to, key));
+    let (entries, table, place) = (whole.field(0), whole.field(1), map.locate(to, whole, key));
     let (old, len) = (table.item(&place), entries.length());
     let is_present = to.bind(Type::Bool, old.field(0));
     to.emit(Stmt::Assume(is_present.implies(len.ge(1))));
@@ -137,6 +156,15 @@ pub fn by_key(
         let fits = sum.within(IntTy::I64.min(), IntTy::I64.max());
         to.check(at, Cause::MapOverflow(map.version), fits);
     }
+    let bounds = map
+        .bounds(whole)
+        .zip(value.as_ref())
+        .map(|([least, most], new)| {
+            [
+                new.lt(&least).select(new, &least),
+                most.lt(new).select(new, &most),
+            ]
+        });
     let slot: Vec<_> = [(!is_removal).into()].into_iter().chain(value).collect();
     let table = Op::Store.of([table, place, Op::Tuple.of(slot)]);
     let table = to.bind(map.ty.as_aggregate()?.fields[1].ty.clone(), table);
@@ -150,5 +178,8 @@ pub fn by_key(
         false => len + is_present.select(0, 1),
     };
     let entries = Op::Sequence(0).of([len, entries.capacity(), entry]);
-    Some(to.bind(map.ty, Op::Tuple.of([entries, table])))
+    let fields = [entries, table]
+        .into_iter()
+        .chain(bounds.into_iter().flatten());
+    Some(to.bind(map.ty, Op::Tuple.of(Vec::from_iter(fields))))
 }

@@ -136,7 +136,8 @@ impl Aggregate {
     /// Whether values at run time, and source, lack this field.
     pub fn is_hidden(&self, field: usize) -> bool {
         use Native::*;
-        matches!(self.native, Some(Map | Set | Function)) && field + 1 == self.fields_of(0).end
+        matches!(self.native, Some(Map | Set | Function))
+            && self.fields_of(0).skip(1).any(|it| it == field)
     }
 
     pub fn construct(&self, case: usize, values: impl IntoIterator<Item = Expr>) -> Expr {

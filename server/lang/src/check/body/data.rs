@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Body;
 use crate::diagnostic::listed;
-use crate::hir::{AdtId, AdtKind, ExprId, ExprKind, Span, Ty};
+use crate::hir::{AdtId, AdtKind, Builtin, ExprId, ExprKind, Span, Ty};
 use crate::syntax::ast::{self, Init, Name};
 
 impl<'a> Body<'_, 'a> {
@@ -85,13 +85,18 @@ impl<'a> Body<'_, 'a> {
     pub(super) fn field(&mut self, base: &'a ast::Expr<'a>, name: Name<'a>, span: Span) -> ExprId {
         const CODE: &str = "SPX-T214";
         let base = self.value(base);
-        match self
-            .record(self.ty(base), CODE, name.span)
-            .and_then(|record| self.find_field(record, 0, name, CODE))
-        {
-            Some((field, ty)) => self.push(ExprKind::Field(base, field), ty, span),
-            None => self.missing(span),
-        }
+        let record = self.record(self.ty(base), CODE, name.span);
+        let Some((field, ty)) = record.and_then(|it| self.find_field(it, 0, name, CODE)) else {
+            return self.missing(span);
+        };
+        let is_row = matches!(self.function.expr(base).kind, ExprKind::Local(it) if self.loops.rows.contains(&it));
+        let read = self.push(ExprKind::Field(base, field), ty, span);
+        let (builtin, view) = match ty {
+            Ty::String if is_row => (Builtin::StringAsStr, Ty::Str),
+            Ty::Bytes if is_row => (Builtin::BytesAsSlice, Ty::Slice),
+            _ => return read,
+        };
+        self.push(ExprKind::Builtin(builtin, vec![read]), view, span)
     }
 
     fn initialisers(

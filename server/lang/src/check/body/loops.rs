@@ -1,5 +1,7 @@
 //! Loops and their exits.
 
+use rustc_hash::FxHashSet;
+
 use super::{Body, Part};
 use crate::hir::{ExprId, ExprKind, LocalId, Loop, LoopHead, Native, Span, Ty};
 use crate::syntax::ast::{self, Mode};
@@ -11,6 +13,8 @@ pub(super) struct Loops {
     pub in_body: bool,
     /// Outermost first: the ordinal of each, and the first local that is declared inside it.
     pub enclosing: Vec<(u32, LocalId)>,
+    /// What each `for borrow` binds. A `string` or `Bytes` field of one reads as a view.
+    pub rows: FxHashSet<LocalId>,
 }
 
 impl<'a> Body<'_, 'a> {
@@ -84,8 +88,12 @@ impl<'a> Body<'_, 'a> {
                 Ty::Opaque
             }
         };
+        let item = self.declare(item, item_ty, false, "SPX-T209");
+        self.loops
+            .rows
+            .extend((the_loop.mode == Mode::Borrow).then_some(item));
         LoopHead::For {
-            item: self.declare(item, item_ty, false, "SPX-T209"),
+            item,
             index: index
                 .first()
                 .map(|&index| self.declare(index, Ty::USIZE, false, "SPX-T209")),
