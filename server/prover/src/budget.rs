@@ -5,6 +5,8 @@
 pub const FUNCTION_WORK: u64 = 6;
 /// The same for one attempt at one question about two versions.
 pub const COMPARISON_WORK: u64 = 5;
+/// A function gets that much again for each so many loops.
+pub const LOOPS_OF_A_SHARE: u64 = 4;
 /// What a query is charged even if it is answered at once, and for each byte of its script.
 pub const QUERY_COST: u64 = 12_000;
 pub const BYTE_COST: u64 = 2;
@@ -83,7 +85,7 @@ pub const MANY_LOOPS: usize = 12;
 pub const PARTS_OF_A_BATCH: usize = 4;
 /// From so many terms on, each loop is asked about alone.
 pub const LARGE_TRANSLATION: usize = 4_000;
-pub const MOST_STATES: usize = 800;
+pub const MOST_STATES: usize = 500;
 pub const MOST_CANDIDATES: usize = 160;
 pub const MEASURE_ROUNDS: u32 = 20;
 /// A call can fail in as many ways as the program is large.

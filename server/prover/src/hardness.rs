@@ -20,15 +20,24 @@ struct Depths {
     degree: usize,
 }
 
-pub fn is_too_hard(terms: &Terms, formula: Term, stakes: Stakes, is_nonlinear: bool) -> bool {
+#[derive(PartialEq, Eq)]
+pub enum Hardness {
+    Fair,
+    /// The older engine gives up on it in good time, and the newer may not.
+    Dear,
+    Hopeless,
+}
+
+pub fn hardness(terms: &Terms, formula: Term, stakes: Stakes, is_nonlinear: bool) -> Hardness {
     let mut found = FxHashMap::<Term, Depths>::default();
-    let (mut most, mut divisions) = (Depths::default(), 0);
+    let (mut most, mut divisions, mut products) = (Depths::default(), 0, 0);
     for term in terms
         .support(&[formula])
         .into_iter()
         .filter(|&term| !terms.is_bool(term))
     {
         let node = terms.node(term);
+        products += usize::from(is_nonlinear && terms.is_nonlinear(term));
         let operands = || {
             node.operands()
                 .iter()
@@ -76,12 +85,20 @@ pub fn is_too_hard(terms: &Terms, formula: Term, stakes: Stakes, is_nonlinear: b
         || most.chosen_products > 8
         || most.degree > 8
         || most.divisions > 5;
-    most.divisions > 10
+    if most.divisions > 10
         || most.chosen_products > 16
         || most.degree > 24
         || stakes != Stakes::High && is_dear
+    {
+        return Hardness::Hopeless;
+    }
+    let most_products = if stakes == Stakes::High { 16 } else { 12 };
+    if products > most_products || most.divisions > 4 && divisions > 8 {
+        Hardness::Dear
+    } else {
+        Hardness::Fair
+    }
 }
-
 impl Depths {
     fn max(self, other: Self) -> Self {
         let is_longer =

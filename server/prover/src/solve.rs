@@ -73,7 +73,9 @@ impl<'a> Task<'a> {
         };
         all.is_empty()
             || shows(&all, Stakes::Low)
-            || all.chunks(1).all(|one| shows(one, Stakes::High))
+            || all.chunks(budget::PARTS_OF_A_BATCH).all(|some| {
+                shows(some, Stakes::Least) || some.chunks(1).all(|one| shows(one, Stakes::High))
+            })
     }
 
     /// Adds what costs nothing to rule out, though no verdict may be waiting for it.

@@ -5,7 +5,7 @@ use semaprax_vcgen::ir::Ir;
 use semaprax_vcgen::{Effort, Model, Obligation, Question, Refusal, Reply, Request, Session, Vc};
 
 use crate::budget;
-use crate::hardness::is_too_hard;
+use crate::hardness::{Hardness, hardness};
 
 pub struct BudgetedSolver<'a> {
     solver: &'a dyn Solver,
@@ -141,7 +141,8 @@ impl<'a> BudgetedSolver<'a> {
                 reply => return reply,
             }
         }
-        if is_too_hard(&vc.terms, question.formula(), stakes, is_nonlinear) {
+        let hardness = hardness(&vc.terms, question.formula(), stakes, is_nonlinear);
+        if hardness == Hardness::Hopeless {
             return Reply::Unknown;
         }
         let cost = if is_nonlinear {
@@ -151,11 +152,33 @@ impl<'a> BudgetedSolver<'a> {
         };
         // Reading a script takes units too.
         let reading = question.script().text.len() as u64;
-        let [first, second] = [budget::FIRST_TRY * cost.min(2), budget::SECOND_TRY * cost]
-            .map(|part| self.rlimit / part + reading);
-        let mut tries = vec![(Engine::Default, first)];
-        tries.extend((is_nonlinear && expect_unsat).then_some((Engine::Simplex, first)));
-        tries.extend((stakes == Stakes::High).then_some((Engine::Default, second)));
+        let [first, second] =
+            [budget::FIRST_TRY, budget::SECOND_TRY * cost].map(|part| self.rlimit / part + reading);
+        // The older engine is the quicker on large linear scripts, but weak at division.
+        let is_plain =
+            !is_nonlinear && !question.script().logic.division && reading >= budget::WARM_SCRIPT;
+        let is_high = stakes == Stakes::High;
+        let tries = match hardness {
+            Hardness::Dear => vec![(Engine::Simplex, if is_high { second } else { first })],
+            _ if is_nonlinear && expect_unsat => [
+                (Engine::Simplex, first / 2),
+                (Engine::Default, first),
+                (Engine::Default, second),
+            ][..2 + usize::from(is_high)]
+                .to_vec(),
+            _ => [
+                (
+                    if is_plain {
+                        Engine::Simplex
+                    } else {
+                        Engine::Default
+                    },
+                    first,
+                ),
+                (Engine::Default, second),
+            ][..1 + usize::from(is_high)]
+                .to_vec(),
+        };
         for (attempt, (engine, rlimit)) in tries.into_iter().enumerate() {
             if self.is_spent() {
                 break;
@@ -174,14 +197,14 @@ impl<'a> BudgetedSolver<'a> {
             ) {
                 Ok(Reply::Unknown) => {
                     self.unanswered += 1;
-                    self.charge(rlimit * cost);
+                    self.charge(if engine == Engine::Simplex {
+                        rlimit
+                    } else {
+                        rlimit * cost
+                    });
                 }
                 Ok(reply) => {
-                    self.charge(if attempt == 0 && !is_nonlinear {
-                        0
-                    } else {
-                        rlimit * cost / 3
-                    });
+                    self.charge(if attempt == 0 { 0 } else { rlimit * cost / 3 });
                     return reply;
                 }
                 Err(trouble) => {

@@ -36,6 +36,8 @@ pub struct Task<'a> {
     pub rejected: Vec<RejectedHint>,
     pub refusal: Option<Refusal>,
     pub effort: u64,
+    /// One for each member, and more for one with many loops.
+    size: u64,
     pub turns: Vec<Turn>,
     outlines: RefCell<FxHashMap<Symbol, Rc<Outline>>>,
 }
@@ -104,6 +106,10 @@ impl<'a> Task<'a> {
             prover,
             ir,
             solver: BudgetedSolver::new(prover.solver, prover.options.rlimit * effort.isqrt(), 0),
+            size: members
+                .iter()
+                .map(|it| 1 + it.procedure.loops().len() as u64 / budget::LOOPS_OF_A_SHARE)
+                .sum(),
             members,
             plan,
             ending_plan: None,
@@ -152,6 +158,10 @@ impl<'a> Task<'a> {
         self.members.iter().any(|it| !it.wanted(aim).is_empty())
     }
 
+    pub fn settled(&self) -> usize {
+        self.members.iter().map(|it| it.settled.len()).sum()
+    }
+
     /// The members, and the callees that the plan takes by their bodies.
     pub fn unfolded(&self, plan: &Plan) -> Vec<Rc<Procedure>> {
         calls::unfolded(
@@ -184,8 +194,13 @@ impl<'a> Task<'a> {
             .iter()
             .filter_map(|member| member.runs.traces.states.get(&(id?, point)))
             .flatten();
+        let snapshots: Vec<_> = snapshots.collect();
+        // Whole stretches are kept, since a measure is fitted to neighbours.
+        let stride = snapshots.len().div_ceil(budget::MOST_STATES).max(1);
         snapshots
-            .take(budget::MOST_STATES)
+            .chunks(8)
+            .step_by(stride)
+            .flatten()
             .map(|snapshot| snapshot.state(procedure, point))
             .collect()
     }
@@ -297,12 +312,7 @@ impl<'a> Task<'a> {
 
     /// A share of the work that the unit may take.
     pub fn work(&self, share: u64) -> u64 {
-        self.prover.options.rlimit
-            * budget::FUNCTION_WORK
-            * self.effort
-            * self.members.len() as u64
-            * share
-            / 100
+        self.prover.options.rlimit * budget::FUNCTION_WORK * self.effort * self.size * share / 100
     }
 }
 

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use semaprax_lang::hir::{FuncId, FunctionKind};
 use semaprax_smt::SolverError;
-use semaprax_vcgen::ir::{Procedure, SiteId};
+use semaprax_vcgen::ir::{Expr, Procedure, SiteId, Stmt, statements};
 use semaprax_vcgen::{CallRule, Conclusion, Goal, LoopRule, Outcome, Reasoning, Run};
 
-use crate::hints::{Speller, distinct, telling};
+use crate::hints::{Speller, contains, distinct, telling};
 use crate::inputs::{self, is_small, magnitude};
 use crate::report::*;
 use crate::task::{Doubt, Member, Task};
@@ -114,10 +114,17 @@ impl Judge<'_, '_> {
             loops: self.loops(),
             rejected: self.task.rejected.iter().filter(is_own).cloned().collect(),
             result_facts: summary.map_or(Vec::new(), |it| {
-                telling(&it.facts)
-                    .iter()
-                    .filter_map(|fact| speller.hint(fact))
-                    .collect()
+                telling(
+                    procedure,
+                    &it.facts
+                        .iter()
+                        .filter(|it| contains(it, &Expr::Var(procedure.result)))
+                        .cloned()
+                        .collect::<Vec<_>>(),
+                )
+                .iter()
+                .filter_map(|fact| speller.hint(fact))
+                .collect()
             }),
             decreases: summary
                 .filter(|it| it.ends)
@@ -201,7 +208,7 @@ impl Judge<'_, '_> {
             };
             Some(LoopFacts {
                 site: self.site(the_loop.site),
-                inferred: telling(&inferred)
+                inferred: telling(procedure, &inferred)
                     .iter()
                     .filter_map(|it| speller.hint(it))
                     .collect(),
@@ -344,9 +351,7 @@ impl Judge<'_, '_> {
             .collect();
         match (outcome, doubt) {
             (_, None) if task.refusal.is_some() => Obstacle::TooLarge,
-            (Outcome::Diverges(_), _) if !procedure.traits.is_pure && self.reads_input() => {
-                Obstacle::WaitsOnInput
-            }
+            (&Outcome::Diverges(site), _) if self.waits_at(site) => Obstacle::WaitsOnInput,
             (Outcome::Diverges(_), _) => {
                 let mut speller = Speller::new(task.ir, procedure);
                 Obstacle::NoMeasure(
@@ -388,6 +393,34 @@ impl Judge<'_, '_> {
             }
         }
         reached
+    }
+
+    /// Whether the loop or call reads input of which there may always be more.
+    fn waits_at(&self, at: SiteId) -> bool {
+        let Prover { program, graph, .. } = self.task.prover;
+        let is_endless = |effect: &String| {
+            !["stdout", "stderr", "args", "env"]
+                .iter()
+                .any(|it| effect.contains(it))
+        };
+        let waits = |id: FuncId| program.function(id).effects.iter().any(is_endless);
+        let statements =
+            self.member
+                .procedure
+                .statements()
+                .into_iter()
+                .flat_map(|stmt| match stmt {
+                    Stmt::Loop(it) if it.site == at => {
+                        [statements(&it.test), statements(&it.body)].concat()
+                    }
+                    Stmt::Call { site, .. } if *site == at => vec![stmt],
+                    _ => Vec::new(),
+                });
+        { statements }.any(|stmt| match stmt {
+            Stmt::Havoc(_) => waits(self.member.id),
+            Stmt::Call { callee, .. } => graph.find(callee).is_some_and(waits),
+            _ => false,
+        })
     }
 
     fn reads_input(&self) -> bool {

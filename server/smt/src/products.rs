@@ -3,7 +3,8 @@
 
 use crate::{Node, Term, Terms};
 
-const MOST_PRODUCTS: usize = 40;
+const MOST_PRODUCTS: usize = 24;
+const FEW_PRODUCTS: usize = 10;
 
 impl Terms {
     pub fn with_product_lemmas(&mut self, formula: Term) -> Term {
@@ -13,6 +14,11 @@ impl Terms {
             .filter(|&it| self.is_nonlinear(it))
             .collect();
         let (mut lemmas, zero) = (vec![formula], self.int(0));
+        let points = &[(0, 0), (1, 0), (0, 1)][..if nonlinear.len() <= FEW_PRODUCTS {
+            3
+        } else {
+            1
+        }];
         for mut term in nonlinear.into_iter().take(MOST_PRODUCTS) {
             if let Node::Quot([a, b]) | Node::Rem([a, b]) = *self.node(term) {
                 let (quotient, remainder) = (self.quot(a, b), self.rem(a, b));
@@ -31,7 +37,7 @@ impl Terms {
                 continue;
             };
             // The sign of `(a - x) * (b - y)` follows from the signs of its factors.
-            for (x, y) in [(0, 0), (1, 0), (0, 1)] {
+            for &(x, y) in points {
                 let product = self.combine(&[(term, 1), (b, -x), (a, -y)]);
                 let (a, b) = (self.offset(a, -x), self.offset(b, -y));
                 for (s, t) in [(1, 1), (1, -1), (-1, 1), (-1, -1)] {

@@ -7,14 +7,15 @@ use super::polynomial::Samples;
 use super::table::{Column, Role};
 use super::{Source, Table, Tier, atoms};
 use crate::hints::{
-    Evaluator, Place, Speller, State, choices, contains, distinct, increment, is_nonlinear, parts,
-    places,
+    Evaluator, Place, Speller, State, choices, contains, distinct, has_op, increment, is_nonlinear,
+    parts, places,
 };
 
 const MOST_CHANGING: usize = 48;
 const MOST_FIXED: usize = 9;
 const MOST_GUARDS: usize = 10;
 const MOST_PRODUCTS: usize = 10;
+const MOST_EQUATIONS: usize = 6;
 /// A variable that is only ever given so few constants is the state of a machine.
 const MOST_MODES: usize = 6;
 
@@ -195,6 +196,22 @@ impl<'a> Head<'a> {
             _ => true,
         };
         all.retain(is_limit);
+        // What was moved away has no value.
+        let mut evaluator = Evaluator::new(self.source.ir);
+        let mut is_gone = |place: &Place| {
+            matches!(
+                place.expr.as_op(),
+                Some((Op::Len | Op::Capacity, [Expr::Var(_)]))
+            ) && self
+                .states
+                .first()
+                .is_some_and(|state| evaluator.number(state, &place.expr).is_none())
+        };
+        let gone: Vec<_> = all
+            .extract_if(.., |it| is_gone(it))
+            .filter_map(|it| Some(it.expr.as_op()?.1[0].clone()))
+            .collect();
+        all.retain(|it| !gone.contains(&it.expr));
         all.sort_by_key(|place| {
             mentions
                 .iter()
@@ -355,6 +372,16 @@ impl<'a> Head<'a> {
                 .iter()
                 .filter_map(|it| Column::new(it.expr.clone(), &it.ty, Role::Fixed)),
         );
+        for column in &mut changing {
+            let next = self.pass.after(&column.expr);
+            let is_step = |value: &Expr| {
+                increment(value, &column.expr).is_some()
+                    || !contains(value, &column.expr) && !self.changes(value)
+            };
+            column.is_additive = !self.can_say(&next)
+                || has_op(&next, |op| matches!(op, Op::Call(_)))
+                || choices(&next).iter().all(|it| is_step(&it.1));
+        }
         let counters = self.counters();
         changing.sort_by_key(|column| {
             counters
@@ -505,21 +532,35 @@ impl<'a> Head<'a> {
             };
             guards.extend(own.filter(is_plain));
         }
-        let guards = distinct(guards);
-        let is_first = |(at, guard): &(usize, &Expr)| !guards[..*at].contains(&!(*guard).clone());
-        guards
-            .iter()
-            .enumerate()
-            .filter(is_first)
-            .map(|it| it.1.clone())
+        // Of those that split the states alike, one is enough.
+        let (mut evaluator, mut splits) = (Evaluator::new(self.source.ir), Vec::new());
+        let mut is_new = |guard: &Expr| {
+            let truths: Vec<_> = self
+                .states
+                .iter()
+                .map(|state| evaluator.number(state, guard))
+                .collect();
+            let split: Vec<_> = truths.iter().map(|it| *it == truths[0]).collect();
+            let is_one_sided = split.iter().all(|it| *it);
+            let is_new = if is_one_sided {
+                self.changes(guard) && !self.source.outline.whole.checks.contains(guard)
+            } else {
+                !splits.contains(&split)
+            };
+            splits.push(split);
+            is_new
+        };
+        distinct(guards)
+            .into_iter()
+            .take(3 * MOST_GUARDS)
+            .filter(|it| is_new(it))
             .take(MOST_GUARDS)
             .collect()
     }
 }
-
 impl Table {
     /// Among all the columns at a low degree, and of each that changes against what counts at a high one.
-    pub fn polynomials(&self) -> Vec<Expr> {
+    pub fn polynomials(&self, among_all: bool) -> Vec<Expr> {
         let is_used = |&at: &usize| {
             let column = &self.columns[at];
             !column.is_bool
@@ -558,7 +599,10 @@ impl Table {
             .filter(|&at| column(at).role != Role::Passes || at == changing[0])
             .collect();
         let mut found = Vec::new();
-        for kept in distinct([fixed.len().min(5), fixed.len().min(2)]) {
+        for kept in distinct([fixed.len().min(5), fixed.len().min(2)])
+            .into_iter()
+            .filter(|_| among_all)
+        {
             found.extend(samples.equations(
                 &[&fixed[..kept], &named[..named.len().min(8)]].concat(),
                 &|at| column(at).is_changing(),
@@ -575,6 +619,9 @@ impl Table {
             };
             found.extend((0..3).find_map(fit));
         }
+        let mut found = distinct(found);
+        found.sort_by_key(|it| parts(it, |_| true).len());
+        found.truncate(MOST_EQUATIONS);
         found
     }
 }

@@ -1,13 +1,15 @@
 //! Facts about the items of a sequence, from the states that runs were in: each item as a function of
 //! its index, bounds on items, and their order.
 
-use rustc_hash::FxHashMap;
 use semaprax_vcgen::ir::{Expr, Op, Type};
 
+use super::Tier;
 use super::head::Head;
 use super::polynomial::Samples;
 use super::quantified::{J, K, Range, forall};
-use crate::hints::{Evaluator, Place, State, contains, distinct, offset, parts, places, replace};
+use crate::hints::{
+    Evaluator, Place, State, contains, distinct, has_op, offset, parts, places, replace,
+};
 
 const MOST_SEQUENCES: usize = 4;
 const MOST_CUTS: usize = 3;
@@ -34,24 +36,30 @@ impl Head<'_> {
             .iter()
             .filter(|it| it.is_written && !self.is_only_cells(&it.sequence))
         {
-            let mut found = FxHashMap::<Expr, Vec<Range>>::default();
-            let mut order = Vec::new();
+            let (mut exact, mut loose) = (Vec::<Range>::new(), Vec::new());
             for range in self.ranges(&read.sequence, &states) {
-                for body in self.facts_in(read, &reads, &range, &states) {
-                    let wider = found.entry(body.clone()).or_default();
-                    if !wider.iter().any(|it| self.covers(it, &range, &states)) {
-                        wider.push(range.clone());
-                        order.push(forall(&range, body));
-                    }
+                if exact.iter().any(|it| self.covers(it, &range, &states)) {
+                    continue;
+                }
+                let (is_exact, facts) = self.facts_in(read, &reads, &range, &states);
+                let facts = facts.into_iter().map(|body| forall(&range, body));
+                if is_exact {
+                    guesses.extend(facts);
+                    exact.push(range);
+                } else {
+                    loose.extend(facts);
                 }
             }
-            guesses.extend(order);
-            guesses.extend(self.partitions(read));
+            if self.tier == Tier::Order {
+                guesses.extend(loose);
+                guesses.extend(self.partitions(read));
+            }
         }
-        guesses.extend(self.single_items(&reads));
+        if self.tier == Tier::Order {
+            guesses.extend(self.single_items(&reads));
+        }
         guesses
     }
-
     fn is_only_cells(&self, sequence: &Expr) -> bool {
         let stores = self
             .source
@@ -181,12 +189,14 @@ impl Head<'_> {
                     beyond + usize::from(low < 0 || high > len),
                 )
             });
-            (size > 0 && beyond * 2 < states.len()).then(|| {
-                (
-                    std::cmp::Reverse(size),
-                    (kept[low].clone(), kept[high].clone()),
-                )
-            })
+            (size > 0 && beyond * 2 < states.len() && kept[high] != offset(&kept[low], 1)).then(
+                || {
+                    (
+                        std::cmp::Reverse(size),
+                        (kept[low].clone(), kept[high].clone()),
+                    )
+                },
+            )
         });
         let mut sized: Vec<_> = sized.collect();
         sized.sort();
@@ -215,7 +225,14 @@ impl Head<'_> {
         distinct(named.chain(self.cuts()))
     }
 
-    fn facts_in(&self, read: &Read, reads: &[Read], range: &Range, states: &[State]) -> Vec<Expr> {
+    /// With whether they fix each item.
+    fn facts_in(
+        &self,
+        read: &Read,
+        reads: &[Read],
+        range: &Range,
+        states: &[State],
+    ) -> (bool, Vec<Expr>) {
         let mut evaluator = Evaluator::new(self.source.ir);
         let before = replace(&read.item, &read.sequence, &read.sequence.at_entry());
         let others = [before.clone()].into_iter().chain(
@@ -271,31 +288,34 @@ impl Head<'_> {
             .position(|it| *it == read.item)
             .filter(|_| rows.len() > 2)
         else {
-            return Vec::new();
+            return (false, Vec::new());
         };
         if columns.get(target + 1) == Some(&before)
             && rows.iter().all(|row| row[target] == row[target + 1])
         {
-            return vec![read.item.equals(before)];
+            return (true, vec![read.item.equals(before)]);
         }
         let mut facts = self.equations(&columns, &rows, target);
         if facts.is_empty() {
             facts = self.by_remainder(&columns, &rows, target);
         }
-        if facts.is_empty() {
-            facts = self.bounds(&columns, &rows, target);
-            let previous = replace(&read.item, &K, &offset(&K, -1));
-            let is_inner = range.0.lt(K);
-            facts.extend(
-                [previous.le(&read.item), read.item.le(&previous)]
-                    .map(|it| is_inner.implies(it))
-                    .into_iter()
-                    .filter(|it| evaluator.never_false(states, &forall(range, it.clone()))),
-            );
+        if !facts.is_empty() || self.tier != Tier::Order {
+            return (!facts.is_empty(), facts);
         }
-        facts
+        let previous = replace(&read.item, &K, &offset(&K, -1));
+        let orders =
+            [previous.le(&read.item), read.item.le(&previous)].map(|it| range.0.lt(K).implies(it));
+        let orders = orders
+            .into_iter()
+            .filter(|it| evaluator.never_false(states, &forall(range, it.clone())));
+        (
+            false,
+            self.bounds(&read.sequence, &columns, &rows, target)
+                .into_iter()
+                .chain(orders)
+                .collect(),
+        )
     }
-
     /// The columns before `target` are the index and the scalars, and those after it are other items.
     fn equations(&self, columns: &[Expr], rows: &[Vec<i128>], target: usize) -> Vec<Expr> {
         let samples = Samples { columns, rows };
@@ -360,23 +380,47 @@ impl Head<'_> {
         each.collect()
     }
 
-    fn bounds(&self, columns: &[Expr], rows: &[Vec<i128>], target: usize) -> Vec<Expr> {
+    fn bounds(
+        &self,
+        sequence: &Expr,
+        columns: &[Expr],
+        rows: &[Vec<i128>],
+        target: usize,
+    ) -> Vec<Expr> {
         let (item, mut facts) = (&columns[target], Vec::new());
         let constants = || self.source.outline.constants.iter().copied().chain([0]);
         let values = || rows.iter().map(|row| row[target]);
         facts.extend(
             constants()
-                .filter(|&it| Some(it) <= values().min())
+                .filter(|&it| {
+                    Some(it) <= values().min() && values().min() <= Some(it.max(it / 2) + 1)
+                })
                 .max()
                 .map(|it| item.ge(it)),
         );
         facts.extend(
             constants()
-                .filter(|&it| Some(it) >= values().max())
+                .filter(|&it| Some(it) >= values().max() && values().max() >= Some(it / 2))
                 .min()
                 .map(|it| item.le(it)),
         );
-        for (at, other) in columns.iter().enumerate().filter(|it| it.0 != target) {
+        let met = [
+            &self.pass.reading.conditions[..],
+            &self.stored_values(sequence),
+        ]
+        .concat();
+        let is_met = |other: &Expr| {
+            *other == K
+                || met.iter().any(|it| {
+                    has_op(it, |op| *op == Op::Item) && names(it, other) || met.contains(other)
+                })
+                || self.changes(other) && met.iter().any(|it| names(it, other))
+        };
+        for (at, other) in columns
+            .iter()
+            .enumerate()
+            .filter(|it| it.0 != target && is_met(it.1))
+        {
             let gaps = || rows.iter().map(|row| row[target].saturating_sub(row[at]));
             facts.extend(gaps().max().filter(|it| matches!(it, -1 | 0)).map(|gap| {
                 if gap == 0 {
@@ -396,15 +440,34 @@ impl Head<'_> {
         facts
     }
 
+    fn stored_values(&self, sequence: &Expr) -> Vec<Expr> {
+        let stores = parts(&self.pass.after(sequence), |part| {
+            matches!(part, Expr::Op(Op::Store, _))
+        });
+        stores
+            .iter()
+            .filter_map(|it| Some(it.as_op()?.1[2].clone()))
+            .collect()
+    }
+
     /// What the simple sorts keep: one part is below another, or all is in order but for one item.
     fn partitions(&self, read: &Read) -> Vec<Expr> {
         let (cuts, len) = (self.cuts(), read.sequence.length());
-        let is_moved = parts(&self.pass.after(&read.sequence), |part| {
-            matches!(part, Expr::Op(Op::Store, _))
-        })
-        .iter()
-        .any(|it| contains(&it.as_op().map_or(K, |it| it.1[2].clone()), &read.sequence));
-        if !is_moved && self.can_say(&self.pass.after(&read.sequence)) {
+        let is_moved = |value: &Expr| matches!(value.as_op(), Some((Op::Item, [whole, _])) if contains(whole, &read.sequence));
+        let compares = |it: &Expr| matches!(it.as_op(), Some((Op::Le | Op::Lt, sides)) if sides.iter().any(is_moved));
+        let is_sort = self
+            .source
+            .outline
+            .whole
+            .conditions
+            .iter()
+            .filter_map(|it| {
+                self.source.outline.localise(it, &|var| {
+                    !self.source.outline.definitions.contains_key(&var) || self.is_in_scope(var)
+                })
+            })
+            .any(|it| it.any(&mut |part| compares(part)));
+        if !is_sort {
             return Vec::new();
         }
         let later = |low: Expr, high: &Expr, guard: Expr| {
@@ -456,21 +519,46 @@ impl Head<'_> {
                 .any(|check| contains(check, it))
         };
         let (indices, values): (Vec<_>, Vec<_>) = moving.partition(is_index);
-        let mut items = Vec::new();
-        for read in reads {
-            let last = read.is_written.then(|| offset(&read.sequence.length(), -1));
-            for index in indices
-                .iter()
-                .take(MOST_CUTS)
-                .flat_map(|it| [it.clone(), offset(it, -1)])
-                .chain(last)
-            {
-                items.push((
+        let (mut items, used) = (
+            Vec::new(),
+            [
+                &self.pass.reading.conditions[..],
+                std::slice::from_ref(&self.pass.guard),
+            ]
+            .concat(),
+        );
+        let is_compared = |read: &&Read| {
+            used.iter().any(|it| it.any(&mut |part| matches!(part.as_op(), Some((Op::Item, [whole, _])) if *whole == read.sequence)))
+        };
+        for read in reads.iter().filter(is_compared) {
+            let is_own = |index: &&Expr| {
+                reads.len() == 1
+                    || self
+                        .pass
+                        .reading
+                        .checks
+                        .iter()
+                        .any(|it| contains(it, index) && contains(it, &read.sequence))
+            };
+            let own = indices.iter().filter(is_own).take(MOST_CUTS);
+            items.extend(
+                own.flat_map(|it| [it.clone(), offset(it, -1)])
+                    .map(|index| (read, index)),
+            );
+        }
+        let grown = reads
+            .iter()
+            .filter(|it| self.changes(&it.sequence.length()));
+        items.extend(grown.map(|read| (read, offset(&read.sequence.length(), -1))));
+        let items: Vec<_> = items
+            .into_iter()
+            .map(|(read, index)| {
+                (
                     index.ge(0) & index.lt(read.sequence.length()),
                     replace(&read.item, &K, &index),
-                ));
-            }
-        }
+                )
+            })
+            .collect();
         let compared = self
             .pass
             .reading
@@ -504,22 +592,31 @@ impl Head<'_> {
                     .is_some()
                 {
                     let orders = [
-                        item.equals(other),
-                        item.lt(other),
-                        other.lt(item),
                         item.le(other),
                         other.le(item),
+                        item.lt(other),
+                        other.lt(item),
+                        item.equals(other),
                     ];
                     guesses.extend(
                         orders
                             .into_iter()
                             .map(|it| guard.implies(it))
                             .filter(|it| evaluator.never_false(self.states, it))
-                            .take(2),
+                            .last(),
                     );
                 }
             }
         }
         guesses
+    }
+}
+
+/// Whether it holds the part other than in an index.
+fn names(expr: &Expr, part: &Expr) -> bool {
+    match expr.as_op() {
+        _ if expr == part => true,
+        Some((Op::Item, _)) | None => false,
+        Some((_, operands)) => operands.iter().any(|it| names(it, part)),
     }
 }

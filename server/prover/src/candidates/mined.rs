@@ -5,8 +5,8 @@ use semaprax_vcgen::ir::{Expr, Op, Type};
 use super::head::Head;
 use super::{Tier, atoms};
 use crate::hints::{
-    Evaluator, conjuncts, contains, distinct, has_op, is_nonlinear, offset, parts, simplify,
-    substitute,
+    Evaluator, choices, conjuncts, contains, distinct, has_op, is_nonlinear, offset, parts,
+    simplify, split_constant, substitute,
 };
 
 const MOST_CONDITIONS: usize = 40;
@@ -15,15 +15,22 @@ const MOST_PAIRED: usize = 24;
 impl Head<'_> {
     pub fn mined(&self) -> Vec<Expr> {
         let mut evaluator = Evaluator::new(self.source.ir);
+        let is_looping = |part: &Expr| matches!(part, Expr::Op(Op::Call(callee), _) if self.source.ir.procedure(callee).is_none_or(|it| !it.traits.loop_free));
+        let is_item = |part: &Expr| {
+            matches!(part.as_op(), Some((Op::Item, _)))
+                && !self.changing.iter().any(|it| it.expr == *part)
+        };
+        let is_scalar = |it: &Expr| {
+            !has_op(it, |op| matches!(op, Op::Forall(_) | Op::Sum(_)))
+                && !it.any(&mut |part| is_looping(part) || is_item(part))
+        };
         let is_usable = |it: &Expr| {
             self.changes(it)
+                && is_scalar(it)
                 && match self.tier {
-                    Tier::Basic => {
-                        it.is_plain() && !is_nonlinear(it) && !has_op(it, |op| *op == Op::Item)
-                    }
-                    Tier::Sequences | Tier::Cases => !is_nonlinear(it),
                     Tier::Nonlinear => is_nonlinear(it),
                     Tier::Products => true,
+                    _ => !is_nonlinear(it),
                 }
         };
         let stated: Vec<_> = self
@@ -50,7 +57,13 @@ impl Head<'_> {
         );
         let facts = distinct(
             wholes
-                .chain(basics.iter().flat_map(variants))
+                .chain(basics.iter().flat_map(|it| {
+                    if self.tier == Tier::Nonlinear && matches!(it, Expr::Op(Op::Eq, _)) {
+                        vec![it.clone()]
+                    } else {
+                        variants(it)
+                    }
+                }))
                 .filter(is_usable),
         );
         let unchanging = self
@@ -66,7 +79,16 @@ impl Head<'_> {
             .flat_map(|it| [it.clone()].into_iter().chain(self.so_far(it)))
             .chain(unchanging.filter(|it| !matches!(it, Expr::Op(Op::Le | Op::Lt, _))))
             .collect();
-        let (mut guesses, open): (Vec<_>, Vec<_>) = distinct(facts)
+        let is_goal =
+            |it: &&Expr| matches!(self.tier, Tier::Nonlinear | Tier::Cases) && it.is_larger_than(4);
+        let reserves: Vec<_> = facts
+            .iter()
+            .filter(is_goal)
+            .take(MOST_PAIRED)
+            .flat_map(|it| self.with_reserve(it))
+            .filter(|it| self.is_tight(it))
+            .collect();
+        let (mut guesses, open): (Vec<_>, Vec<_>) = distinct([facts, reserves].concat())
             .into_iter()
             .partition(|it| evaluator.never_false(self.states, it));
         let weakened: Vec<_> = open
@@ -83,7 +105,7 @@ impl Head<'_> {
         for excuse in [self.passes().equals(0)]
             .into_iter()
             .chain(flags)
-            .chain(guard.filter(|_| self.tier != Tier::Basic))
+            .chain(guard.filter(|_| self.tier == Tier::Cases))
         {
             let is_tried = |fact: &&Expr| {
                 self.states.is_empty()
@@ -135,7 +157,10 @@ impl Head<'_> {
                 .flat_map(|it| {
                     self.recomputed(it)
                         .into_iter()
-                        .filter(|value| matches!(value, Expr::Op(..)) && self.tier != Tier::Basic)
+                        .filter(|value| {
+                            matches!(value, Expr::Op(..))
+                                && matches!(self.tier, Tier::Nonlinear | Tier::Cases)
+                        })
                         .map(|value| it.equals(value))
                 })
                 .filter(is_usable),
@@ -145,6 +170,78 @@ impl Head<'_> {
         }
         guesses.extend(self.output());
         guesses
+    }
+
+    /// What was tested of a value holds of the variable that is then given it, as of each end in a bisection.
+    pub fn carried(&self) -> Vec<Expr> {
+        let mut guesses = Vec::new();
+        for place in self
+            .changing
+            .iter()
+            .filter(|it| matches!(it.ty, Type::Int(_)))
+            .map(|it| &it.expr)
+        {
+            for (condition, value) in choices(&self.pass.after(place))
+                .into_iter()
+                .filter(|it| !contains(place, &it.1))
+                .take(MOST_PAIRED)
+            {
+                let (base, shift) = split_constant(&value);
+                let tests = conjuncts(&condition)
+                    .into_iter()
+                    .filter(|it| contains(it, &base) && matches!(base, Expr::Op(..)));
+                let tests = tests
+                    .map(|it| substitute(&it, &base, &offset(place, -shift)))
+                    .filter(|it| self.can_say(it));
+                let is_due = |it: &Expr| match (
+                    is_nonlinear(it),
+                    has_op(it, |op| matches!(op, Op::Item | Op::Call(_))),
+                ) {
+                    (true, _) => self.tier == Tier::Nonlinear,
+                    (_, is_about_items) => is_about_items && self.tier == Tier::Sequences,
+                };
+                guesses.extend(
+                    tests
+                        .filter(is_due)
+                        .flat_map(|it| [place.equals(self.on_entry(place)) | &it, it]),
+                );
+            }
+        }
+        guesses
+    }
+
+    /// Whether some state after the first pass only just meets the bound.
+    fn is_tight(&self, fact: &Expr) -> bool {
+        let (Some((_, [low, high])), mut evaluator) =
+            (fact.as_op(), Evaluator::new(self.source.ir))
+        else {
+            return false;
+        };
+        let is_near = (high.clone() - low).within(0, 1);
+        self.states
+            .iter()
+            .filter(|it| it.passes > 0)
+            .any(|state| evaluator.number(state, &is_near) == Some(1))
+    }
+
+    /// A bound on one number may be kept only together with what another still holds back.
+    fn with_reserve(&self, fact: &Expr) -> Vec<Expr> {
+        let Some((order @ (Op::Le | Op::Lt), [low, high])) = fact.as_op() else {
+            return Vec::new();
+        };
+        let others = self
+            .changing
+            .iter()
+            .filter(|it| matches!(it.ty, Type::Int(_)) && !contains(fact, &it.expr))
+            .take(4);
+        others
+            .flat_map(|it| {
+                [
+                    order.clone().of([low.clone() + &it.expr, high.clone()]),
+                    order.clone().of([low.clone(), high.clone() + &it.expr]),
+                ]
+            })
+            .collect()
     }
 
     /// The values that a variable is given, over the variables as they are then.

@@ -1,7 +1,7 @@
 //! Guesses: invariants, facts about results, and measures. Those that a known state contradicts are
 //! dropped here, before the solver is asked.
 
-mod algebra;
+pub mod algebra;
 mod head;
 mod items;
 mod measures;
@@ -30,6 +30,7 @@ use crate::infer::CutPoint;
 pub enum Tier {
     Basic,
     Sequences,
+    Order,
     Nonlinear,
     Cases,
     Products,
@@ -51,27 +52,53 @@ impl Source<'_> {
                     .iter()
                     .any(|place| matches!(place.ty, Type::Sequence(_)))
         };
-        tier != Tier::Sequences || (0..).zip(&self.procedure.variables).any(has_items)
+        !matches!(tier, Tier::Sequences | Tier::Order)
+            || (0..).zip(&self.procedure.variables).any(has_items)
     }
 
     /// `plan` has what is known of the procedure's loops so far.
     pub fn at_loop(&self, the_loop: &Loop, states: &[State], tier: Tier, plan: &Plan) -> CutPoint {
         let head = Head::new(self, the_loop, states, tier);
-        let table = head.table();
+        // Facts about items that are only read do not help the numbers that were tried before.
+        let is_first = plan
+            .loop_rule(&self.procedure.symbol, the_loop.ordinal)
+            .is_none();
+        let is_repeat = matches!(tier, Tier::Sequences | Tier::Order)
+            && !is_first
+            && (tier == Tier::Order
+                && head
+                    .changing
+                    .iter()
+                    .filter(|it| matches!(it.ty, Type::Int(_)))
+                    .count()
+                    < 2
+                || !self.outline.stores);
+        let mut table = if is_repeat {
+            Table::default()
+        } else {
+            head.table()
+        };
         let mut guesses = head.unchanged.clone();
-        guesses.extend(head.mined());
-        if matches!(tier, Tier::Sequences | Tier::Cases) && self.suits(Tier::Sequences) {
-            guesses.extend(head.widest([head.item_facts(), head.quantified(plan)].concat()));
+        guesses.extend(if is_repeat { Vec::new() } else { head.mined() });
+        guesses.extend(head.carried());
+        if matches!(tier, Tier::Sequences | Tier::Order) && self.suits(tier) {
+            let linear: Vec<_> = table
+                .guesses()
+                .into_iter()
+                .filter(|it| matches!(it, Expr::Op(Op::Eq, _)))
+                .collect();
+            guesses
+                .extend(head.widest([head.item_facts(), head.quantified(plan, &linear)].concat()));
         }
         if tier == Tier::Nonlinear || tier == Tier::Sequences && head.has_cells() {
-            guesses.extend(table.polynomials());
+            guesses.extend(table.polynomials(tier == Tier::Nonlinear));
         }
         if tier == Tier::Nonlinear {
             guesses.extend(head.about_divisors());
         }
         let guesses = self.borne_out(guesses, states);
         // The table would only add what was lost before, and products make each of its rounds dear.
-        if tier == Tier::Nonlinear {
+        if tier == Tier::Nonlinear || is_repeat {
             CutPoint::of(guesses)
         } else {
             CutPoint::new(guesses, table)

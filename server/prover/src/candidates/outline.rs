@@ -27,6 +27,8 @@ pub struct Outline {
     pub constants: Vec<i128>,
     pub is_nonlinear: bool,
     pub divides: bool,
+    pub stores: bool,
+    pub scales: bool,
 }
 
 #[derive(Default)]
@@ -134,6 +136,11 @@ impl Outline {
             ensures,
             definitions,
             constants: distinct(numbers).into_iter().take(MOST_CONSTANTS).collect(),
+            scales: own.iter().any(|it| has_op(it, |op| *op == Op::Mul)),
+            stores: own.iter().any(|it| has_op(it, |op| *op == Op::Store))
+                || callees(ir, procedure)
+                    .iter()
+                    .any(|it| it.variable(it.result).ty.as_sequence().is_some()),
             is_nonlinear: own.iter().any(is_nonlinear),
             divides: own
                 .iter()

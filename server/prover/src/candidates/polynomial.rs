@@ -3,6 +3,7 @@
 use semaprax_vcgen::ir::Expr;
 
 use super::algebra::{Span, residue, sides, times};
+use crate::hints::distinct;
 
 const MOST_MONOMIALS: usize = 130;
 const HIGHEST_DEGREE: usize = 6;
@@ -39,8 +40,20 @@ impl Samples<'_> {
     /// The equations of the lowest degrees among the columns, each of which names a `wanted` one.
     pub fn equations(&self, columns: &[usize], wanted: &dyn Fn(usize) -> bool) -> Vec<Expr> {
         let (mut found, mut leading) = (Vec::new(), Vec::<Monomial>::new());
+        // A column that takes few values meets equations by chance.
+        let values: Vec<_> = (0..self.columns.len())
+            .map(|column| distinct(self.rows.iter().map(|row| row[column])).len())
+            .collect();
         for degree in 2..=HIGHEST_DEGREE {
-            let is_new = |it: &Monomial| !leading.iter().any(|lead| divides(lead, it));
+            if degree > 3 && !found.is_empty() {
+                break;
+            }
+            let is_new = |it: &Monomial| {
+                !leading.iter().any(|lead| divides(lead, it))
+                    && it.iter().all(|column| {
+                        2 * it.iter().filter(|it| *it == column).count() < values[*column]
+                    })
+            };
             let Some(monomials) = self
                 .monomials(columns, degree)
                 .map(|all| all.into_iter().filter(is_new).collect::<Vec<_>>())

@@ -52,10 +52,11 @@ impl Counter {
 }
 
 impl Head<'_> {
-    pub fn quantified(&self, plan: &Plan) -> Vec<Expr> {
+    /// `linear` are the equations that the table gives.
+    pub fn quantified(&self, plan: &Plan, linear: &[Expr]) -> Vec<Expr> {
         let (mut guesses, counters) = (Vec::new(), self.counters());
         for counter in counters.iter().take(MOST_COUNTERS) {
-            guesses.extend(self.of_passes(counter));
+            guesses.extend(self.of_passes(counter, linear));
         }
         let bodies = self.bodies(plan);
         let mut evaluator = Evaluator::new(self.source.ir);
@@ -137,7 +138,7 @@ impl Head<'_> {
                 .iter()
                 .any(|it| it.any(&mut |part| is_remainder(part)))
         });
-        let mut guesses: Vec<_> = counters.flat_map(|it| self.of_passes(&it)).collect();
+        let mut guesses: Vec<_> = counters.flat_map(|it| self.of_passes(&it, &[])).collect();
         let dividends = self
             .conditions
             .iter()
@@ -173,7 +174,7 @@ impl Head<'_> {
                 .any(|state| evaluator.number(state, &low.lt(high)) == Some(1))
     }
 
-    fn of_passes(&self, counter: &Counter) -> Vec<Expr> {
+    fn of_passes(&self, counter: &Counter, linear: &[Expr]) -> Vec<Expr> {
         let (pass, mut guesses) = (self.pass, Vec::new());
         let is_about_items = |it: &Expr| {
             self.can_say(it)
@@ -215,11 +216,15 @@ impl Head<'_> {
                 guesses.extend(self.stored(counter, own, &next));
                 continue;
             }
-            if !is_about_items(&next) {
+            let is_known =
+                self.states.len() > FEW_STATES && linear.iter().any(|it| contains(it, own));
+            if is_known || !is_about_items(&next) {
                 continue;
             }
-            let stays = Some(substitute(&next.equals(own), own, &start))
-                .filter(|it| !self.changes_but(it, counter));
+            let stays = Some(substitute(&next.equals(own), own, &start)).filter(|it| {
+                !self.changes_but(it, counter)
+                    && (matches!(place.ty, Type::Bool) || has_op(&next, |op| *op == Op::Ite))
+            });
             if let Some(all) = stays.map(|it| counter.in_each_pass(&it)) {
                 let is_kept = simplify(&own.equals(&start));
                 guesses.extend([is_kept.implies(all.clone()), all.implies(is_kept)]);

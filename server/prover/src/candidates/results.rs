@@ -83,7 +83,15 @@ impl Source<'_> {
             .iter()
             .filter(|it| matches!(it.ty, Type::Bool))
             .flat_map(|it| [it.expr.clone(), !it.expr.clone()]);
-        guesses.extend(flags.flat_map(|flag| {
+        let mut evaluator = Evaluator::new(self.ir);
+        let flags: Vec<_> = flags
+            .filter(|flag| {
+                states
+                    .iter()
+                    .any(|state| evaluator.number(state, flag) == Some(1))
+            })
+            .collect();
+        guesses.extend(flags.into_iter().flat_map(|flag| {
             conditions
                 .iter()
                 .take(MOST_COLUMNS)
@@ -112,7 +120,7 @@ impl Source<'_> {
             guesses.retain(is_nonlinear);
             guesses.extend(
                 [
-                    table.polynomials(),
+                    table.polynomials(true),
                     self.polynomials_of_naturals(&table, states),
                 ]
                 .concat(),
@@ -151,7 +159,7 @@ impl Source<'_> {
         let mut part = Table::default();
         part.columns.clone_from(&table.columns);
         part.observe(&mut evaluator, &states);
-        part.polynomials()
+        part.polynomials(true)
             .into_iter()
             .map(|it| guard.implies(it))
             .collect()

@@ -22,6 +22,8 @@ pub struct Column {
     pub expr: Expr,
     pub role: Role,
     pub is_bool: bool,
+    /// Each pass adds to it, as far as can be told, so it may grow at some rate.
+    pub is_additive: bool,
     /// What its type says already.
     pub range: (i128, i128),
 }
@@ -88,6 +90,7 @@ impl Column {
             expr,
             role,
             is_bool,
+            is_additive: false,
             range,
         })
     }
@@ -140,7 +143,18 @@ impl Table {
 
     pub fn guesses(&mut self) -> Vec<Expr> {
         let everywhere = self.facts_in(None);
-        let mut guesses: Vec<_> = everywhere.iter().map(|it| self.spell(it)).collect();
+        // What is true of fixed columns alone is known from before.
+        let is_news = |fact: &&Fact| match fact {
+            Fact::Equals(form, _) | Fact::AtMost(form, _) => {
+                form.iter().any(|it| self.columns[it.0].is_changing())
+            }
+            _ => true,
+        };
+        let mut guesses: Vec<_> = everywhere
+            .iter()
+            .filter(is_news)
+            .map(|it| self.spell(it))
+            .collect();
         let mut guarded = Vec::new();
         for region in (0..self.guards.len()).flat_map(|guard| [(guard, true), (guard, false)]) {
             let facts = self.facts_in(Some(region));
@@ -281,14 +295,19 @@ impl Learner<'_> {
         let bounded = changing.iter().chain(
             fixed
                 .iter()
-                .filter(|&&it| self.region.is_some() && columns[it].role == Role::Fixed),
+                .filter(|&&it| !self.table.guards.is_empty() && columns[it].role == Role::Fixed),
         );
         let mut bounded: Vec<_> = bounded.copied().collect();
         self.equations();
-        let is_tied = |column: &usize| {
-            self.facts.iter().any(|it| matches!(it, Fact::Equals(form, _) if form.len() <= 3 && form.last().is_some_and(|last| last.0 == *column)))
+
+        let is_of_fixed = |guard: usize| {
+            !columns.iter().any(|it| {
+                it.is_changing() && crate::hints::contains(&self.table.guards[guard], &it.expr)
+            })
         };
-        bounded.extend(passes.filter(|it| self.region.is_none() && !is_tied(it)));
+        if self.region.is_some_and(|it| is_of_fixed(it.0)) {
+            bounded.retain(|&it| columns[it].is_changing());
+        }
         for &column in &bounded {
             for sign in [-1, 1] {
                 self.bound(vec![(column, sign)]);
@@ -321,7 +340,7 @@ impl Learner<'_> {
                     }
                 }
             }
-            if self.region.is_none() {
+            if self.region.is_none() && columns[column].is_additive {
                 let clocks = changing.iter().copied().filter(|&it| {
                     it != column
                         && self.table.related.contains(&(it, it))
@@ -379,12 +398,21 @@ impl Learner<'_> {
                 .into_iter()
                 .map(|(at, factor)| (used[at - 1], factor))
                 .collect();
-            let is_telling = column.is_changing()
-                || self.region.is_some() && column.role == Role::Fixed && form.len() == 1;
+            let is_telling = column.is_changing() || column.role == Role::Fixed && form.len() == 1;
             if let Some(first) = value(self.rows[0], &form).filter(|&first| {
                 is_telling && self.rows.iter().all(|row| value(row, &form) == Some(first))
             }) {
-                self.facts.push(Fact::Equals(form, first));
+                // On a few states, odd factors are a sign of chance.
+                let is_odd = form.iter().any(|it| it.1.abs() > 64)
+                    || first.abs() > 64
+                        && !self
+                            .table
+                            .constants
+                            .iter()
+                            .any(|it| (it.abs() - first.abs()).abs() <= 2);
+                self.facts.extend(
+                    (self.region.is_none() || !is_odd).then_some(Fact::Equals(form, first)),
+                );
             }
         }
     }
@@ -424,7 +452,12 @@ impl Learner<'_> {
         };
         let is_exact_only = self.region.is_some() || form.len() > 1;
         let (column, sign) = form[form.len() - 1];
-        let (low, high) = self.table.columns[column].range;
+        let Column {
+            range: (low, high),
+            role,
+            ..
+        } = self.table.columns[column];
+        let is_fixed = role == Role::Fixed;
         let bound = self.widen(&form, most, |table, broken| {
             let near = table.constants.iter().chain(&[0]).flat_map(|it| {
                 [-1, 0, 1].map(|step| sign.saturating_mul(*it).saturating_add(step))
@@ -432,7 +465,9 @@ impl Learner<'_> {
             let above: Vec<_> = near.filter(|&it| it >= most).collect();
             let (nearest, farthest) = (above.iter().copied().min(), above.iter().copied().max());
             match broken {
-                0 | 1 if is_exact_only => nearest.filter(|&it| it == most),
+                0 if is_exact_only => {
+                    nearest.filter(|&it| it == most && (most.abs() <= 1 || !is_fixed && is_common))
+                }
                 _ if is_exact_only => None,
                 0 if is_common
                     && most.abs() < 1 << 16
@@ -443,6 +478,11 @@ impl Learner<'_> {
                 {
                     Some(most)
                 }
+                // A caller needs room to compute with a result.
+                0 | 1 if role == Role::Changing(None) => nearest.or([16, 31, 48, 62]
+                    .into_iter()
+                    .map(|bits| 1 << bits)
+                    .find(|it| it / 4 >= most)),
                 0 | 1 => nearest,
                 2 => farthest,
                 _ => None,
@@ -495,6 +535,8 @@ impl Learner<'_> {
                 Some(most)
             }
             0 if most < 0 && !is_guarded => Some(-1),
+            1 if is_guarded => Some(0).filter(|_| most == 0),
+            2 if is_guarded => None,
             1 | 2 => Some(most.max(-1)).filter(|&it| it < slack),
             _ => None,
         });
@@ -603,7 +645,7 @@ impl Learner<'_> {
             .values(&form)
             .fold(0, |modulus, it| gcd(modulus, it.saturating_sub(first)));
         self.facts.extend(
-            (2..=1 << 16)
+            (2..=if self.region.is_none() { 1 << 16 } else { 8 })
                 .contains(&modulus)
                 .then(|| Fact::Congruent(form, modulus, first.rem_euclid(modulus))),
         );

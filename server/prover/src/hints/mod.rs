@@ -1,5 +1,6 @@
 //! Hints as a person reads them, and as a run bears them out.
 
+mod concise;
 mod evaluate;
 mod listing;
 mod simplify;
@@ -7,6 +8,7 @@ mod spell;
 
 use semaprax_vcgen::ir::{Expr, Op, Type, VarId};
 
+pub use self::concise::telling;
 pub use self::evaluate::{Concrete, Evaluator, State};
 pub use self::listing::listing;
 pub use self::simplify::{choices, increment, simplify, split_constant, substitute};
@@ -14,8 +16,6 @@ pub use self::spell::Speller;
 
 /// Nested records can double at each level.
 const MOST_PLACES: usize = 256;
-const MOST_SHOWN: usize = 8;
-const LARGEST_SHOWN: usize = 40;
 
 /// A part of a variable that is not an aggregate, or the length or capacity of one that is a sequence.
 pub struct Place {
@@ -107,26 +107,6 @@ pub fn offset(expr: &Expr, by: i128) -> Expr {
         _ if by < 0 => expr.clone() - by.saturating_neg(),
         _ => expr.clone() + by,
     }
-}
-
-/// The few that tell a reader most, first.
-pub fn telling(facts: &[Expr]) -> Vec<Expr> {
-    let rank = |fact: &Expr| match fact.as_op() {
-        Some((Op::Eq, [place, earlier])) if *earlier == place.at_entry() => 5,
-        _ if has_op(fact, |op| matches!(op, Op::Forall(_) | Op::Sum(_))) => 0,
-        Some((Op::Implies | Op::Or, _)) => 4,
-        _ if has_op(fact, |op| *op == Op::AtEntry) => 3,
-        Some((Op::Eq, _)) => 1,
-        _ => 2,
-    };
-    let mut facts: Vec<_> = facts
-        .iter()
-        .filter(|it| !it.is_larger_than(LARGEST_SHOWN))
-        .cloned()
-        .collect();
-    facts.sort_by_key(rank);
-    facts.truncate(MOST_SHOWN);
-    facts
 }
 
 /// Keeps the first of each.

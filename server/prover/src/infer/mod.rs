@@ -14,7 +14,7 @@ use semaprax_vcgen::{
 };
 
 pub use self::point::{CutPoint, Key};
-pub use self::written::written_faults;
+pub use self::written::{named_places, written_faults};
 use crate::budget;
 use crate::hints::is_nonlinear;
 use crate::solver::{Answer, BudgetedSolver, Stakes};

@@ -17,6 +17,8 @@ pub struct CutPoint {
     pub guesses: Vec<Expr>,
     /// States from which more guesses are made. A state that breaks one of those weakens it.
     pub table: Option<Table>,
+    /// Further values that are read from a state that breaks a guess.
+    pub watched: Vec<Expr>,
     /// When each was broken, and in which state.
     pub dropped: FxHashMap<Expr, (Moment, Option<Row>)>,
     /// The table's guesses, while it is unchanged.
@@ -39,7 +41,16 @@ impl CutPoint {
     }
 
     pub fn probes(&self) -> Vec<Expr> {
-        self.table.as_ref().map_or(Vec::new(), Table::probes)
+        [
+            self.table.as_ref().map_or(Vec::new(), Table::probes),
+            self.watched.clone(),
+        ]
+        .concat()
+    }
+
+    /// Whether it has a guess that was not shown before.
+    pub fn is_new(&mut self, shown: &[Expr]) -> bool {
+        self.current().iter().any(|it| !shown.contains(it))
     }
 
     pub fn is_known(&self, guess: &Expr) -> bool {
@@ -62,7 +73,8 @@ impl CutPoint {
         let Some(table) = self.table.as_mut().filter(|_| may_weaken) else {
             return;
         };
-        for row in rows {
+        for mut row in rows {
+            row.truncate(row.len() - self.watched.len());
             if table.add(row) {
                 self.learnt = None;
             }

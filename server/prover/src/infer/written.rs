@@ -98,12 +98,7 @@ fn values(
     value: &mut dyn FnMut(&Expr) -> Option<i128>,
 ) -> Vec<(String, String)> {
     let mut speller = Speller::new(ir, procedure);
-    let places = parts(fact, |part| {
-        matches!(
-            part,
-            Expr::Var(_) | Expr::Op(Op::Field(_) | Op::Len | Op::Capacity, _)
-        )
-    });
+    let places = named_places(fact);
     let each = places.iter().filter_map(|place| {
         let (number, is_bool) = (
             value(place)?,
@@ -119,4 +114,13 @@ fn values(
         ))
     });
     each.collect()
+}
+
+pub fn named_places(fact: &Expr) -> Vec<Expr> {
+    parts(fact, |part| {
+        matches!(
+            part,
+            Expr::Var(_) | Expr::Op(Op::Field(_) | Op::Len | Op::Capacity, _)
+        )
+    })
 }

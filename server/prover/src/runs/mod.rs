@@ -19,6 +19,9 @@ use crate::hints::{Concrete, Evaluator, State};
 use crate::inputs::{Sampler, is_small, magnitude, shrink, tidy};
 
 const MOST_KEPT: usize = 160;
+/// How far from small the inputs stray that are run for their states alone.
+const SPREAD: u128 = 40;
+const BUSIEST: usize = 8;
 
 pub struct Runs<'a> {
     prover: Prover<'a>,
@@ -141,6 +144,43 @@ impl<'a> Runs<'a> {
                 self.run(input, each, purpose);
             }
         }
+    }
+
+    /// Runs the last of the inputs, and then small mutants and blends of them. Those that get about as far join them.
+    pub fn spread(&mut self, inputs: &mut Vec<Input>, count: u32) {
+        let mut next = inputs.last().cloned();
+        self.traces.make_room();
+        for turn in 0..count {
+            if let Some(input) = next.filter(|it| {
+                turn == 0
+                    || magnitude(&it.args) <= 2 * magnitude(&inputs[0].args) + SPREAD
+                        && !inputs.contains(it)
+            }) {
+                let before = self.traces.events;
+                self.run(input.clone(), steps::SAMPLE, Purpose::Sample);
+                inputs.extend((self.traces.events > before + 2 && turn > 0).then_some(input));
+            }
+            next = if turn % 3 == 0 || inputs.is_empty() {
+                self.sampler.mutant(inputs).filter(|_| !inputs.is_empty())
+            } else {
+                self.sampler.blend(inputs)
+            };
+        }
+    }
+
+    /// The small inputs that took longest.
+    pub fn busiest(&self) -> Vec<Input> {
+        let mut small: Vec<_> = self
+            .admitted
+            .iter()
+            .filter(|it| magnitude(&it.input().args) <= SPREAD)
+            .collect();
+        small.sort_by_key(|it| std::cmp::Reverse(it.steps()));
+        small
+            .into_iter()
+            .take(BUSIEST)
+            .map(|it| it.input().clone())
+            .collect()
     }
 
     /// Runs mutants, and keeps the states of those that did something new, the latest first.
@@ -286,6 +326,13 @@ impl<'a> Runs<'a> {
             {
                 self.found.insert(event, run.clone());
             }
+        }
+    }
+
+    /// Gives longer to the first samples that were cut short, to see how many passes their loops make.
+    pub fn finish_first(&mut self) {
+        for (input, _) in self.unfinished.clone().into_iter().take(2) {
+            self.run(input, steps::MODEL, Purpose::Search);
         }
     }
 

@@ -27,6 +27,8 @@ pub struct Traces {
     pub passes: FxHashMap<(FuncId, u32), Passes>,
     /// Of each comparison: which way it went, and roughly how often in one run.
     coverage: FxHashSet<u64>,
+    /// Counts the loop heads and returns that were passed.
+    pub events: u64,
     runs: u32,
     locals: usize,
     /// How many states each point had when it was last given room.
@@ -209,6 +211,7 @@ impl Observer for Tracer<'_> {
         locals: &[Value],
     ) {
         let (key, point) = ((function, ordinal), Point::Loop(ordinal));
+        self.traces.events += 1;
         // An inner loop has a higher number, so whatever is open with one as high has ended.
         let has_ended = |open: &mut Open| {
             let is_same = open.key == key && iteration > 0;
@@ -260,7 +263,14 @@ impl Observer for Tracer<'_> {
     }
 
     fn returned(&mut self, function: FuncId, args: &[Value], result: &Value) {
-        if self.keeps.contains(&function) && self.has_room(function, Point::Return) {
+        self.traces.events += u64::from(self.keeps.contains(&function));
+        let is_known = || {
+            self.traces
+                .states
+                .get(&(function, Point::Return))
+                .is_some_and(|it| it.iter().any(|known| known.locals[..args.len()] == *args))
+        };
+        if self.keeps.contains(&function) && !is_known() && self.has_room(function, Point::Return) {
             let locals: Rc<[Value]> = args.iter().chain([result]).cloned().collect();
             let snapshot = Snapshot {
                 run: self.traces.runs,

@@ -6,16 +6,17 @@ use semaprax_vcgen::ir::Expr;
 use semaprax_vcgen::{Input, Moment, Point, Probes, Vc};
 
 use super::Strategy;
-use crate::budget::{inputs, steps};
-use crate::inputs::small_formula;
-use crate::runs::{Purpose, Runs};
+use crate::budget::inputs;
+use crate::candidates::algebra::{Span, residue};
+use crate::inputs::{SlotKind, small_formula};
+use crate::runs::Runs;
 use crate::solver::Answer;
 use crate::task::{Aim, Task};
 
 /// So many runs that make a second pass are enough.
 const ENOUGH: usize = 8;
 const MOST_LOOPS: usize = 3;
-const MOST_MODELS: usize = 4;
+const MOST_MODELS: usize = 5;
 /// The largest number and the longest sequence that are asked for, in turn.
 const SIZES: [(i128, i128); 2] = [(12, 8), (100_000, 300)];
 
@@ -54,7 +55,7 @@ impl Strategy for Coverage {
                     let enters = vc
                         .terms
                         .all_of([entry.reach].into_iter().chain(entry.values[0]));
-                    feed(task, member, ordinal, &mut vc, enters);
+                    feed(task, member, &mut vc, enters);
                 }
             }
         }
@@ -89,23 +90,47 @@ fn runs_within(runs: &Runs<'_>, id: FuncId, ordinal: u32) -> usize {
         })
 }
 
-/// Each model moves a number that the earlier ones share. Mutants and blends of them make many more.
-fn feed(task: &mut Task<'_>, member: usize, ordinal: u32, vc: &mut Vc, enters: Term) {
-    let (id, mut leaves, mut reaching, mut size) =
-        (task.members[member].id, Vec::new(), Vec::<Input>::new(), 0);
+/// Each model breaks a linear equation that the earlier ones meet. Mutants and blends of them make many more.
+fn feed(task: &mut Task<'_>, member: usize, vc: &mut Vc, enters: Term) {
+    let (mut leaves, mut reaching, mut size) = (Vec::new(), Vec::<Input>::new(), 0);
     vc.parameters().iter().for_each(|it| it.leaves(&mut leaves));
     for _ in 0..MOST_MODELS {
-        let slots = task.members[member].runs.sampler.slots.clone();
-        let fixed = slots.iter().filter_map(|slot| {
-            let value = slot.get(&reaching.first()?.args)?;
-            reaching
-                .iter()
-                .all(|it| slot.get(&it.args) == Some(value))
-                .then_some((leaves[slot.leaf], value))
-        });
+        let mut slots = task.members[member].runs.sampler.slots.clone();
+        slots.retain(|it| it.kind != SlotKind::Capacity);
+        let mut span = Span::new(1 + slots.len());
+        let row = |input: &Input| {
+            [1].into_iter()
+                .chain(
+                    slots
+                        .iter()
+                        .map(|slot| residue(slot.get(&input.args).unwrap_or(0))),
+                )
+                .collect()
+        };
+        reaching.iter().for_each(|input| _ = span.add(row(input)));
         let mut moves = Vec::new();
-        for (leaf, value) in fixed.collect::<Vec<_>>() {
-            let near = vc.terms.within(leaf, value - 1, value + 1);
+        for relation in span
+            .dependent()
+            .into_iter()
+            .filter_map(|it| span.relation(it, 0))
+            .filter(|_| !reaching.is_empty())
+        {
+            let one = vc.terms.int(1);
+            let parts: Vec<_> = relation
+                .into_iter()
+                .map(|(at, factor)| {
+                    (
+                        if at == 0 {
+                            one
+                        } else {
+                            leaves[slots[at - 1].leaf]
+                        },
+                        factor,
+                    )
+                })
+                .collect();
+            let sum = vc.terms.combine(&parts);
+            let near = vc.terms.within(sum, -1, 1);
             moves.push(vc.terms.not(near));
         }
         let differs = if reaching.is_empty() {
@@ -131,30 +156,11 @@ fn feed(task: &mut Task<'_>, member: usize, ordinal: u32, vc: &mut Vc, enters: T
             }
             _ => break,
         }
-        let runs = &mut task.members[member].runs;
-        let count = |runs: &Runs<'_>| {
-            runs.traces
-                .states
-                .get(&(id, Point::Loop(ordinal)))
-                .map_or(0, Vec::len)
-        };
-        let mut next = reaching.last().cloned();
-        for turn in 0..inputs::NEIGHBOURS {
-            if let Some(input) = next {
-                let before = count(runs);
-                runs.run(input.clone(), steps::SAMPLE, Purpose::Sample);
-                reaching.extend(
-                    (count(runs) > before + 1 && !reaching.contains(&input)).then_some(input),
-                );
-            }
-            next = if turn % 2 == 0 || reaching.is_empty() {
-                runs.sampler.mutant(&reaching)
-            } else {
-                runs.sampler.blend(&reaching)
-            };
-        }
-        if runs_within(runs, id, ordinal) >= 2 * ENOUGH {
-            break;
-        }
+        task.members[member]
+            .runs
+            .spread(&mut reaching, inputs::NEIGHBOURS);
     }
+    task.members[member]
+        .runs
+        .spread(&mut reaching, 3 * inputs::NEIGHBOURS);
 }

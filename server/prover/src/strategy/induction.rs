@@ -1,12 +1,12 @@
 //! Invariants for loops and facts about the results of a recursion, guessed and then shown together.
 
-use semaprax_vcgen::ir::{Expr, Procedure};
+use semaprax_vcgen::ir::{Expr, Procedure, Symbol};
 use semaprax_vcgen::{CallRule, LoopRule, Plan, Point, Refusal, Vc};
 
 use super::{Strategy, unroll};
 use crate::candidates::Tier;
 use crate::hints::{Evaluator, distinct};
-use crate::infer::{CutPoint, Houdini, Unfinished, written_faults};
+use crate::infer::{CutPoint, Houdini, Unfinished, named_places, written_faults};
 use crate::task::{Aim, Task};
 use crate::{budget, calls};
 
@@ -25,6 +25,7 @@ impl Strategy for Induction {
         match self.0 {
             Tier::Basic => "contracts and linear invariants",
             Tier::Sequences => "invariants about items",
+            Tier::Order => "bounds and order of items",
             Tier::Nonlinear => "polynomial invariants",
             Tier::Cases => "invariants by cases",
             Tier::Products => "bounds by products",
@@ -41,6 +42,9 @@ impl Strategy for Induction {
 
     fn run(&self, task: &mut Task<'_>) {
         let guesses = Guesses::all(task, self.0);
+        if self.0 == Tier::Nonlinear {
+            vary_inputs(task);
+        }
         if self.0 != Tier::Basic {
             attempt(task, task.plan.clone(), guesses);
             return;
@@ -67,6 +71,15 @@ impl Strategy for Induction {
                 return;
             }
         }
+    }
+}
+
+/// An equation of a high degree takes many different states to find.
+pub fn vary_inputs(task: &mut Task<'_>) {
+    for member in &mut task.members {
+        member
+            .runs
+            .spread(&mut member.runs.busiest(), 3 * budget::inputs::NEIGHBOURS);
     }
 }
 
@@ -118,7 +131,7 @@ pub fn adopt(task: &mut Task<'_>, vcs: &[Vc]) {
     }
 }
 
-/// A valid translation of each member, under the plan with such guesses as can be shown.
+/// A valid translation of each member, under the plan with such guesses as can be shown. None if there is nothing new to guess.
 pub fn validate(task: &mut Task<'_>, mut plan: Plan, guesses: Guesses) -> Option<Vec<Vc>> {
     let (prover, roots) = (
         task.prover,
@@ -157,6 +170,7 @@ pub fn validate(task: &mut Task<'_>, mut plan: Plan, guesses: Guesses) -> Option
                     .iter()
                     .all(|state| evaluator.number(state, fact) != Some(0))
             }));
+            guessed.watched = guessed.known.iter().flat_map(named_places).collect();
             guessed
                 .known
                 .extend(invariants(&houdini.plan, procedure, the_loop.ordinal));
@@ -194,17 +208,36 @@ pub fn validate(task: &mut Task<'_>, mut plan: Plan, guesses: Guesses) -> Option
             .points
             .insert((procedure.symbol.clone(), Point::Return), guessed);
     }
+    let shown = |(function, point): &(Symbol, Point)| match *point {
+        Point::Loop(ordinal) => task
+            .ir
+            .procedure(function)
+            .map_or(Vec::new(), |it| invariants(&task.plan, &it, ordinal)),
+        _ => task.plan.summaries[function].facts.clone(),
+    };
+    let is_guessing = guesses.loops.or(guesses.results).is_some()
+        && !task.steps.is_empty()
+        && houdini.plan == task.plan;
+    if is_guessing
+        && !houdini
+            .points
+            .iter_mut()
+            .any(|(key, point)| point.is_new(&shown(key)))
+    {
+        return None;
+    }
     match houdini.run(&mut task.solver) {
         Ok(vcs) => {
-            if !houdini.plan.ignores_overflow {
+            if !houdini.plan.ignores_overflow && task.ending_plan.is_none() {
                 let own = task.members.iter().map(|it| &it.procedure);
-                task.rejected = own
+                let faults: Vec<_> = own
                     .flat_map(|it| {
                         written_faults(&houdini, it, &|the_loop| {
                             task.states(it, Point::Loop(the_loop.ordinal))
                         })
                     })
                     .collect();
+                task.rejected = faults;
             }
             Some(vcs)
         }

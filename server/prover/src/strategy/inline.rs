@@ -29,13 +29,7 @@ impl Strategy for Inline {
             }
             plan.summaries.clone_from(&task.plan.summaries);
             super::unroll::short_loops(task, &mut plan);
-            let (before, settled) = (
-                task.plan.clone(),
-                task.members
-                    .iter()
-                    .map(|it| it.settled.len())
-                    .sum::<usize>(),
-            );
+            let before = task.plan.clone();
             let is_recursion_unfolded = task.unfolded(&plan).iter().any(|it| {
                 it.traits.cycle.is_some() && plan.call_rule(&it.symbol) != CallRule::Contract
             });
@@ -54,15 +48,7 @@ impl Strategy for Inline {
             };
             let is_valid = attempt(task, plan, guesses);
             // An unfolded recursion makes every later query dearer.
-            if is_valid
-                && is_recursion_unfolded
-                && settled
-                    == task
-                        .members
-                        .iter()
-                        .map(|it| it.settled.len())
-                        .sum::<usize>()
-            {
+            if is_valid && is_recursion_unfolded {
                 task.plan = before;
             }
         }

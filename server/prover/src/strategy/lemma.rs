@@ -23,7 +23,10 @@ impl Strategy for Lemma {
             task.prover.program.function(it.id).kind != FunctionKind::Law
                 && it.procedure.name != "main"
         };
+        // Where the solver could not follow the body, it will not do so now.
+        let is_lost = task.is_loop_free() && task.solver.unanswered > 0;
         !task.steps.is_empty()
+            && !is_lost
             && task
                 .members
                 .iter()
@@ -60,6 +63,9 @@ impl Strategy for Lemma {
             )
         {
             adopt(task, &vcs);
+        }
+        if task.is_recursive() {
+            super::induction::vary_inputs(task);
         }
         let more = if task.is_recursive() {
             &[Tier::Cases, Tier::Nonlinear][..]

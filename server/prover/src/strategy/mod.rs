@@ -50,6 +50,7 @@ pub const SCHEDULE: &[Stage] = &[
     (&search::Search::Brief, Of(0)),
     (&unroll::Unroll::Linear, Of(share::UNROLLING)),
     (&induction::Induction(Tier::Sequences), Of(share::INFERENCE)),
+    (&induction::Induction(Tier::Order), Of(share::INFERENCE)),
     (&inline::Inline, Of(share::INFERENCE)),
     (&induction::Induction(Tier::Nonlinear), Of(share::INFERENCE)),
     (&induction::Induction(Tier::Cases), Of(share::INFERENCE)),

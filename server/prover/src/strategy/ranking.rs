@@ -5,15 +5,16 @@ use std::collections::BTreeMap;
 
 use semaprax_lang::interp::Cause;
 use semaprax_smt::Term;
-use semaprax_vcgen::ir::{Procedure, Stmt, Symbol, statements};
+use semaprax_vcgen::ir::{Op, Procedure, Stmt, Symbol, statements};
 use semaprax_vcgen::{
-    Lemmas, LoopRule, Model, Moment, Obligation, Outcome, Plan, Point, Probes, Vc, Visit,
+    Lemmas, LoopRule, Model, Moment, Obligation, Outcome, Plan, Point, Probes, Step, Vc, Visit,
 };
 
 use super::Strategy;
 use super::induction::{Guesses, validate, with_bodies};
 use crate::budget;
 use crate::candidates::{Measures, Row, Tier};
+use crate::hints::{has_op, is_nonlinear};
 use crate::report::{HintFault, RejectedHint, Site};
 use crate::solve::Found;
 use crate::solver::{Answer, Stakes};
@@ -46,9 +47,31 @@ impl Strategy for Ranking {
             may_hang(it) && it.traits.cycle.is_none() && it.traits.weight <= budget::FALLIBLE_CALLEE
         });
         plan.ignores_overflow = may_overflow_in_loop(task, &plan);
+        // Facts about items and products make each query dear, and a measure seldom needs them.
+        for rule in plan
+            .functions
+            .values_mut()
+            .flat_map(|it| it.loops.values_mut())
+        {
+            if let LoopRule::Invariant { holds, .. } = rule {
+                let all = holds.len();
+                holds.retain(|it| {
+                    it.is_plain()
+                        && !is_nonlinear(it)
+                        && !has_op(it, |op| matches!(op, Op::Sum(_) | Op::Item))
+                });
+                plan.ignores_overflow |= holds.len() < all;
+            }
+        }
+        task.ending_plan = Some(plan.clone());
         let first = (plan != task.plan).then_some(Tier::Basic);
         let mut last = None;
-        for tier in [first, Some(Tier::Cases), Some(Tier::Products)] {
+        for tier in [
+            first,
+            Some(Tier::Cases),
+            Some(Tier::Sequences),
+            Some(Tier::Products),
+        ] {
             let is_suited = tier.is_none_or(|tier| {
                 task.unfolded(&plan)
                     .iter()
@@ -104,12 +127,28 @@ fn may_overflow_in_loop(task: &Task<'_>, plan: &Plan) -> bool {
             .members
             .iter()
             .find(|it| it.procedure.symbol == procedure.symbol);
+        let is_by_unrolling = |site| {
+            task.steps
+                .iter()
+                .map(Step::reasoning)
+                .find(|it| {
+                    it.function == procedure.symbol && it.outcomes.contains(&Outcome::Fails(site))
+                })
+                .is_some_and(|it| {
+                    it.plan.functions.values().any(|rules| {
+                        rules
+                            .loops
+                            .values()
+                            .any(|rule| matches!(rule, LoopRule::Unroll(_)))
+                    }) && it.plan.functions != plan.functions
+                })
+        };
         let is_open = |site| {
             member.map_or(
                 task.members
                     .iter()
                     .any(|it| !it.is_settled(&semaprax_vcgen::Goal::Safety)),
-                |it| !it.settled.contains(&Outcome::Fails(site)),
+                |it| !it.settled.contains(&Outcome::Fails(site)) || is_by_unrolling(site),
             )
         };
         let loops = procedure.loops().into_iter().filter(|it| !it.is_bounded);

@@ -19,6 +19,7 @@ const MOST_EXTENSIONS: usize = 4;
 pub enum Unroll {
     /// Unrolled products are the dearest queries of all, so they wait for the other strategies.
     Linear,
+    /// However long, it may be settled by the ranges of its values alone.
     Any,
 }
 
@@ -28,24 +29,38 @@ impl Strategy for Unroll {
     }
 
     fn applies(&self, task: &Task<'_>) -> bool {
-        task.is_open(Aim::Correctness) && self.plan(task, &[]) != task.plan
+        task.is_open(Aim::Correctness)
+            && !task.is_loop_free()
+            && (*self == Self::Any || self.plan(task, &[]) != task.plan)
     }
 
     fn run(&self, task: &mut Task<'_>) {
         let mut given_up = Vec::new();
+        if *self == Self::Any {
+            task.members
+                .iter_mut()
+                .for_each(|it| it.runs.finish_first());
+        }
         let mut plan = self.plan(task, &given_up);
         for _ in 0..MOST_EXTENSIONS {
+            if plan == task.plan || !task.is_open(Aim::Correctness) {
+                return;
+            }
             let Some(short) = too_short(task, &plan) else {
                 return;
             };
             if short.is_empty() {
-                let before = task.plan.clone();
+                let (before, settled) = (task.plan.clone(), task.settled());
                 attempt(task, plan, Guesses::NONE);
-                // Invariants say more to a reader, and to the stages that follow.
-                task.plan = Plan {
-                    summaries: task.plan.summaries.clone(),
-                    ..before
-                };
+                // The stages that follow do better with invariants.
+                if task.settled() == settled
+                    || *self == Self::Linear && task.is_open(Aim::Correctness)
+                {
+                    task.plan = Plan {
+                        summaries: task.plan.summaries.clone(),
+                        ..before
+                    };
+                }
                 return;
             }
             let longer = self.plan(task, &given_up);
@@ -53,13 +68,9 @@ impl Strategy for Unroll {
                 longer.loop_rule(function, *ordinal) == plan.loop_rule(function, *ordinal)
             }));
             plan = self.plan(task, &given_up);
-            if plan == task.plan || !task.is_open(Aim::Correctness) {
-                return;
-            }
         }
     }
 }
-
 type Name = (semaprax_vcgen::ir::Symbol, u32);
 
 impl Unroll {
@@ -68,23 +79,37 @@ impl Unroll {
         let is_linear = procedures
             .iter()
             .all(|it| !task.source(it).outline.is_nonlinear);
-        let was_tried = task.turns.iter().any(|it| it.0.strategy == self.name());
-        if *self == Self::Linear && is_linear || *self == Self::Any && !(is_linear && was_tried) {
-            let most = |passes: Passes| {
-                if passes.varies {
-                    budget::VARYING_PASSES
-                } else {
-                    budget::CONSTANT_PASSES
-                }
-            };
-            choose(task, &mut plan, &|name, passes| {
-                (!given_up.contains(name)).then(|| most(passes))
-            });
-        }
+        let most = |passes: Passes| match self {
+            Self::Linear if !is_linear => budget::FEW_PASSES / 2,
+            Self::Linear if passes.varies => budget::VARYING_PASSES,
+            _ => budget::CONSTANT_PASSES,
+        };
+        choose(task, &mut plan, &|name, passes| {
+            (!given_up.contains(name) && (!passes.varies || is_limited(task, name, passes)))
+                .then(|| most(passes))
+        });
         plan
     }
 }
 
+/// Whether the program says anything that could limit the passes. Else the samples were only short.
+fn is_limited(task: &Task<'_>, name: &Name, passes: Passes) -> bool {
+    let outlines = task
+        .members
+        .iter()
+        .map(|it| it.procedure.clone())
+        .chain(task.ir.procedure(&name.0))
+        .map(|it| task.source(&it).outline);
+    { outlines }.any(|it| {
+        it.divides
+            || it.scales
+            || it.constants.iter().any(|limit| {
+                limit.unsigned_abs() > 1
+                    && (u128::from(passes.most / 2)..=budget::CONSTANT_PASSES.into())
+                        .contains(&limit.unsigned_abs())
+            })
+    })
+}
 /// The loops that may make more passes than the plan says. Running the solver's examples shows how many.
 fn too_short(task: &mut Task<'_>, plan: &Plan) -> Option<Vec<Name>> {
     let mut short = Vec::new();
@@ -96,6 +121,9 @@ fn too_short(task: &mut Task<'_>, plan: &Plan) -> Option<Vec<Name>> {
                 continue;
             };
             let formula = vc.formula(&condition);
+            if vc.terms.size() > budget::LARGE_TRANSLATION * 4 {
+                return None;
+            }
             if !matches!(task.find(member, &mut vc, formula, &[]), Found::Nothing) {
                 short.push((function.clone(), *ordinal));
                 task.members[member].runs.mutate(

@@ -136,6 +136,7 @@ impl Executor<'_> {
             .iter()
             .map(|&var| self.valid(frame, var))
             .collect::<Result<Vec<_>>>()?;
+        facts.push(self.define(frame, &vars, holds)?);
         facts.push(self.all_true(frame, holds)?);
         let facts = self.terms.all_of(facts);
         let mut flows = vec![self.assume(frame, facts)];
@@ -227,6 +228,37 @@ impl Executor<'_> {
             }
         }
         Ok(leaves)
+    }
+
+    /// A variable that an invariant equates with a product takes that term, so that what is said of it
+    /// can be multiplied out. Gives what is still true of the values that it replaces.
+    fn define(&mut self, frame: &mut Frame, vars: &[VarId], holds: &[Expr]) -> Result<Term> {
+        let mut facts = Vec::new();
+        for (_, sides) in holds
+            .iter()
+            .filter_map(Expr::as_op)
+            .filter(|it| *it.0 == Op::Eq)
+        {
+            let ([Expr::Var(var), value @ Expr::Op(..)] | [value @ Expr::Op(..), Expr::Var(var)]) =
+                sides
+            else {
+                continue;
+            };
+            let is_product = |part: &Expr| matches!(part.as_op(), Some((Op::Mul, [a, _])) if !matches!(a, Expr::Int(_)));
+            if vars.contains(var)
+                && value.any(&mut |part| is_product(part))
+                && !value.any(&mut |part| *part == Expr::Var(*var))
+            {
+                let (old, new) = (
+                    self.number(frame, &Expr::Var(*var))?,
+                    self.number(frame, value)?,
+                );
+                let gap = self.terms.sub(old, new);
+                facts.push(self.terms.within(gap, 0, 0));
+                frame.set(*var, Some(SymValue::Scalar(new)));
+            }
+        }
+        Ok(self.terms.all_of(facts))
     }
 
     /// Does nothing unless `place` is a part of a variable.
