@@ -144,7 +144,7 @@ impl<'a> Guesser<'a> {
                 .flat_map(|args: &Vec<Expr>| {
                     options
                         .iter()
-                        .map(move |it| [&args[..], &[it.clone()]].concat())
+                        .map(move |it| [&args[..], std::slice::from_ref(it)].concat())
                 })
                 .collect();
             calls.truncate(MOST_CALLS);
@@ -203,14 +203,12 @@ impl<'a> Guesser<'a> {
                 };
                 let is_stated = !names(&|var| !self.the_loop.scope.contains(var))
                     && names(&|var| self.the_loop.assigns.contains(var));
-                match part.as_op().filter(|_| {
-                    is_stated
-                        && !part.any(&mut |it| matches!(it, Expr::Index(_) | Expr::Op(Op::Item, _)))
-                }) {
-                    Some((op @ (Op::Lt | Op::Le), [low, high])) => {
-                        found.push((low.clone(), high.clone(), *op == Op::Lt))
-                    }
-                    _ => {}
+                let reads_item =
+                    part.any(&mut |it| matches!(it, Expr::Index(_) | Expr::Op(Op::Item, _)));
+                if let Some((op @ (Op::Lt | Op::Le), [low, high])) =
+                    part.as_op().filter(|_| is_stated && !reads_item)
+                {
+                    found.push((low.clone(), high.clone(), *op == Op::Lt));
                 }
                 false
             });
