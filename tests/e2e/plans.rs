@@ -1,0 +1,245 @@
+//! The trusted core, driven by a search that lies. Each lie stands beside a true plan of the same
+//! form, which does give a proof.
+
+use semaprax_lang::hir::Program;
+use semaprax_lang::value::Value;
+use semaprax_lang::{Options, SourceFile};
+use semaprax_tests::PooledSolver;
+use semaprax_vcgen::ir::{Expr, Ir, Symbol, VarId};
+use semaprax_vcgen::{
+    CallGraph, CallRule, Conclusion, Effort, Goal, Input, LoopRule, Obligation, Plan, Probes,
+    Reply, Request, Run, RunOptions, Session, Summary, Vc,
+};
+
+/// Of two `ensures` clauses, the first is true and the second is false.
+const SOURCE: &str = r#"module m;
+@id("count") fn count(n: i64) -> i64 requires n >= 0 && n <= 5 ensures result >= n ensures result <= 3 {
+    let mut i = 0; while i < n { i = i + 1; 0 } i
+}
+@id("depth") fn depth(n: i64) -> i64 requires n >= 0 && n <= 5 { if n == 0 { 0 } else { depth(n - 1) + 1 } }
+@id("outer") fn outer(n: i64) -> i64 requires n >= 0 && n <= 5 ensures result >= 0 ensures result <= 3 { depth(n) }
+@id("stall") fn stall(n: i64) -> i64 requires n >= 0 && n <= 5 {
+    let mut i = 0; while i < n { if i != 3 { i = i + 1; } 0 } i
+}
+@id("circle") fn circle(n: i64) -> i64 requires n >= 0 && n <= 5 { if n < 3 { 0 } else { circle(n) } }
+"#;
+
+struct Liar {
+    program: Program,
+    graph: CallGraph,
+    solver: PooledSolver,
+}
+
+impl Liar {
+    fn new() -> Self {
+        let program = semaprax_lang::compile(
+            &[SourceFile {
+                text: SOURCE,
+                is_law_file: false,
+            }],
+            &Options::default(),
+        )
+        .program;
+        Self {
+            graph: CallGraph::new(&program),
+            program,
+            solver: PooledSolver::default(),
+        }
+    }
+
+    fn symbol(&self, id: &str) -> Symbol {
+        self.program
+            .functions
+            .iter()
+            .find(|it| it.id == id)
+            .unwrap()
+            .symbol
+            .clone()
+    }
+
+    fn variable(&self, id: &str, name: &str) -> Expr {
+        let procedure = Ir::new(&self.program, &self.graph)
+            .procedure(&self.symbol(id))
+            .unwrap();
+        let position = procedure
+            .variables
+            .iter()
+            .position(|it| it.name.as_deref() == Some(name));
+        Expr::Var(VarId(position.unwrap() as u32))
+    }
+
+    fn with_loop(&self, id: &str, rule: LoopRule) -> Plan {
+        let mut plan = Plan::default();
+        plan.rules(&self.symbol(id)).loops.insert(1, rule);
+        plan
+    }
+
+    fn with_summary(&self, id: &str, summary: Summary) -> Plan {
+        Plan {
+            summaries: [(self.symbol(id), summary)].into(),
+            ..Plan::default()
+        }
+    }
+
+    /// Hands in all that Z3 will rule out under the plan, and claims all that the plan says.
+    fn proves(&self, id: &str, goal: Goal, plan: &Plan) -> bool {
+        let (ir, symbol) = (Ir::new(&self.program, &self.graph), self.symbol(id));
+        let request = Request {
+            function: &symbol,
+            plan,
+            lemmas: &(),
+            probes: &Probes::new(),
+            size: Request::LARGEST,
+        };
+        let mut vc = Vc::generate(&ir, request).unwrap();
+        let procedure = vc.procedure().clone();
+        let claims = plan
+            .summaries
+            .get(&symbol)
+            .into_iter()
+            .flat_map(Summary::claims);
+        let outcomes = claims
+            .flat_map(|claim| claim.outcomes(&procedure))
+            .chain(goal.outcomes(&procedure));
+        let (mut session, effort) = (
+            Session::new(&self.solver),
+            Effort {
+                rlimit: 500_000,
+                expect_unsat: true,
+                engine: Default::default(),
+            },
+        );
+        for obligation in outcomes
+            .map(Obligation::Outcome)
+            .chain(vc.side_conditions())
+        {
+            match session
+                .ask(&vc.question(&[obligation], &[]), effort)
+                .unwrap()
+            {
+                Reply::Unsat(unsat) => vc.accept(unsat),
+                Reply::Sat(_) => {}
+                Reply::Unknown => {
+                    panic!("a lie must be seen through, and not merely go unanswered")
+                }
+            }
+        }
+        let input = Input {
+            args: vec![Value::Int(1)],
+            host: None,
+        };
+        let run = Run::new(
+            &self.program,
+            self.graph.find(&symbol).unwrap(),
+            input,
+            RunOptions {
+                steps: 1000,
+                ..RunOptions::default()
+            },
+        );
+        let steps = Vec::from_iter(vc.step());
+        Conclusion::new(&ir, &plan.summaries, &steps, &())
+            .proof(&goal, &run)
+            .is_some()
+    }
+}
+
+fn invariant(holds: &[Expr], decreases: &[Expr]) -> LoopRule {
+    LoopRule::Invariant {
+        holds: holds.to_vec(),
+        decreases: decreases.to_vec(),
+    }
+}
+
+#[test]
+fn a_false_invariant_proves_nothing() {
+    let liar = Liar::new();
+    let [i, n] = ["i", "n"].map(|name| liar.variable("count", name));
+    let plan = |holds| liar.with_loop("count", invariant(&[holds], &[]));
+    assert!(liar.proves("count", Goal::Postcondition(0), &plan(i.le(&n))));
+    // False on entry, false after a pass, never true, and that the loop changes nothing.
+    for lie in [
+        n.le(3) & i.le(&n),
+        i.le(3),
+        false.into(),
+        i.equals(i.at_entry()),
+    ] {
+        assert!(
+            !liar.proves("count", Goal::Postcondition(1), &plan(lie.clone())),
+            "{lie:?}"
+        );
+    }
+}
+
+#[test]
+fn a_short_unrolling_proves_nothing() {
+    let liar = Liar::new();
+    let passes = |count| liar.with_loop("count", LoopRule::Unroll(count));
+    assert!(liar.proves("count", Goal::Postcondition(0), &passes(5)));
+    assert!(!liar.proves("count", Goal::Postcondition(0), &passes(4)));
+    assert!(!liar.proves("count", Goal::Postcondition(1), &passes(3)));
+    let calls = |count| {
+        let mut plan = Plan::default();
+        plan.rules(&liar.symbol("depth")).call = CallRule::Unroll(count);
+        plan
+    };
+    assert!(liar.proves("outer", Goal::Postcondition(0), &calls(6)));
+    assert!(!liar.proves("outer", Goal::Postcondition(1), &calls(4)));
+}
+
+#[test]
+fn an_unproved_lemma_proves_nothing() {
+    let liar = Liar::new();
+    let [result, n] = ["result", "n"].map(|name| liar.variable("depth", name));
+    let plan = |fact| {
+        liar.with_summary(
+            "depth",
+            Summary {
+                facts: vec![fact],
+                never_fails: true,
+                ..Summary::default()
+            },
+        )
+    };
+    assert!(liar.proves("depth", Goal::Safety, &plan(result.equals(&n))));
+    // Assumed of the inner call, this rules out the overflow. But it is not true of the outer.
+    assert!(!liar.proves("depth", Goal::Safety, &plan(result.le(3))));
+    assert!(!liar.proves("outer", Goal::Postcondition(1), &plan(result.le(3))));
+    // Even a true claim is no lemma until it is shown.
+    assert!(!liar.proves("outer", Goal::Postcondition(0), &plan(result.equals(&n))));
+}
+
+#[test]
+fn a_false_measure_proves_nothing() {
+    let liar = Liar::new();
+    for (id, ends) in [("count", true), ("stall", false)] {
+        let [i, n] = ["i", "n"].map(|name| liar.variable(id, name));
+        let proves = |measure| {
+            liar.proves(
+                id,
+                Goal::Termination,
+                &liar.with_loop(id, invariant(&[], &[measure])),
+            )
+        };
+        assert_eq!(proves(n - i), ends, "{id}");
+        // It falls at every pass, but has no floor.
+        assert!(
+            !proves(Expr::Int(0) - liar.variable(id, "loop_index(1)")),
+            "{id}"
+        );
+    }
+    for (id, ends) in [("depth", true), ("circle", false)] {
+        let n = liar.variable(id, "n");
+        let summary = Summary {
+            ends: true,
+            decreases: vec![n.clone()],
+            frames: Some(n + 1),
+            ..Summary::default()
+        };
+        assert_eq!(
+            liar.proves(id, Goal::Termination, &liar.with_summary(id, summary)),
+            ends,
+            "{id}"
+        );
+    }
+}
