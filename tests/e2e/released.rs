@@ -2,7 +2,7 @@
 
 use semaprax_tests::documents::{payload, reseal};
 use semaprax_tests::report::{edited, list, text};
-use semaprax_tests::{Sandbox, shop, tools};
+use semaprax_tests::{Connection, Sandbox, shop, tools};
 use serde_json::{Value, json};
 
 fn stored() -> Sandbox {
@@ -273,52 +273,53 @@ fn an_old_baseline_excuses_what_it_did_and_an_old_attestation_verifies() {
     sandbox.client(&verify).exits(0);
 }
 
-/// A certificate is checked by building its script and module again, so neither may change within
-/// one compiler version.
+/// A certificate is checked by building its script and module again from its hints, so neither may
+/// change within one compiler version. The search is free to find other hints.
 #[test]
 fn scripts_change_only_with_the_compiler_version() {
     let folder = tools::repository().join("tests/released");
-    let path = folder.join("scripts.spx");
     let sandbox = Sandbox::new();
+    sandbox.write(
+        "scripts.spx",
+        std::fs::read(folder.join("scripts.spx")).unwrap(),
+    );
     let mut daemon = sandbox.stdio(&[]);
-    let mut lines = Vec::new();
-    for goal in list(&daemon.ok("check", json!({"path": path}))["goals"]) {
-        let (id, kind) = (text(&goal["declaration_id"]), text(&goal["kind"]));
-        let which = match kind {
-            "precondition" => continue,
+    let pins = folder.join("scripts.jsonl");
+    if std::env::var_os("UPDATE_SCRIPTS").is_some() {
+        let certificates = certify_all(&mut daemon, "scripts.spx");
+        let version = payload(&certificates[0])["compiler_version"].take();
+        assert!(
+            !folder.join(text(&version)).exists(),
+            "{version} is released: raise COMPILER_VERSION first"
+        );
+        std::fs::write(&pins, certificates.join("\n") + "\n").unwrap();
+    }
+    let pinned = std::fs::read_to_string(pins).unwrap();
+    assert!(pinned.lines().count() > 10);
+    for certificate in pinned.lines() {
+        let report = daemon.ok(
+            "verify_certificate",
+            json!({"certificate": certificate, "path": "scripts.spx"}),
+        );
+        assert_eq!(
+            [&report["checks"]["source"], &report["errors"]],
+            [&json!("PASS"), &json!([])],
+            "raise COMPILER_VERSION if this one is released, then run `UPDATE_SCRIPTS=1 tests/run released`"
+        );
+    }
+}
+
+fn certify_all(daemon: &mut Connection, path: &str) -> Vec<String> {
+    let report = daemon.ok("check", json!({"path": path}));
+    let certificates = list(&report["goals"]).iter().filter_map(|goal| {
+        let which = match text(&goal["kind"]) {
+            "precondition" => return None,
             "postcondition" => ("ensures_index", &goal["index"]),
             _ => ("goal", &goal["kind"]),
         };
-        let exported = daemon.ok(
-            "export_certificate",
-            json!({"path": path, "declaration_id": id, which.0: which.1}),
-        );
-        let certificate = payload(text(&exported["certificate"]));
-        if lines.is_empty() {
-            lines.push(format!(
-                "compiler {}",
-                text(&certificate["compiler_version"])
-            ));
-            lines.push(format!("wasm {}", text(&certificate["artifact"]["sha256"])));
-        }
-        lines.push(format!(
-            "{id} {kind} {}",
-            text(&certificate["script_sha256"])
-        ));
-    }
-    let (pins, found) = (folder.join("scripts.txt"), lines.join("\n") + "\n");
-    if std::env::var_os("UPDATE_SCRIPTS").is_some() {
-        let released = folder.join(lines[0].trim_start_matches("compiler "));
-        assert!(
-            !released.exists(),
-            "{} is released: raise COMPILER_VERSION first",
-            lines[0]
-        );
-        std::fs::write(&pins, &found).unwrap();
-    }
-    assert_eq!(
-        found,
-        std::fs::read_to_string(pins).unwrap(),
-        "raise COMPILER_VERSION if this one is released, then run `UPDATE_SCRIPTS=1 tests/run released`"
-    );
+        let params =
+            json!({"path": path, "declaration_id": goal["declaration_id"], which.0: which.1});
+        Some(text(&daemon.ok("export_certificate", params)["certificate"]).to_owned())
+    });
+    certificates.collect()
 }
