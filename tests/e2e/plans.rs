@@ -22,6 +22,9 @@ const SOURCE: &str = r#"module m;
     let mut i = 0; while i < n { if i != 3 { i = i + 1; } 0 } i
 }
 @id("circle") fn circle(n: i64) -> i64 requires n >= 0 && n <= 5 { if n < 3 { 0 } else { circle(n) } }
+@id("root") fn root(n: i64) -> i64 requires n >= 0 && n <= 5 ensures result >= 0 {
+    let mut i = 0; let mut fits = true; while fits { i = i + 1; fits = i * i <= n; 0 } i
+}
 "#;
 
 struct Liar {
@@ -242,4 +245,16 @@ fn a_false_measure_proves_nothing() {
             "{id}"
         );
     }
+}
+
+#[test]
+fn an_invariant_may_equate_a_flag_with_a_comparison_of_a_product() {
+    let liar = Liar::new();
+    let [i, n, fits] = ["i", "n", "fits"].map(|name| liar.variable("root", name));
+    let holds = [i.within(0, 3), fits.equals((i.clone() * &i).le(n))];
+    assert!(liar.proves(
+        "root",
+        Goal::Postcondition(0),
+        &liar.with_loop("root", invariant(&holds, &[]))
+    ));
 }

@@ -246,6 +246,7 @@ impl Executor<'_> {
             };
             let is_product = |part: &Expr| matches!(part.as_op(), Some((Op::Mul, [a, _])) if !matches!(a, Expr::Int(_)));
             if vars.contains(var)
+                && frame.procedure.variable(*var).ty.range().is_some()
                 && value.any(&mut |part| is_product(part))
                 && !value.any(&mut |part| *part == Expr::Var(*var))
             {
