@@ -19,6 +19,8 @@ pub const SECOND_TRY: u64 = 3;
 pub const WARM_SCRIPT: u64 = 8_000;
 /// A unit of nonlinear reasoning takes several times as long.
 pub const NONLINEAR_COST: u64 = 3;
+/// So does one about many divisions, even by constants.
+pub const DIVISION_COST: u64 = 10;
 /// After so many time-outs, nothing more is asked about a function.
 pub const MOST_TIMEOUTS: u32 = 2;
 
@@ -81,13 +83,18 @@ pub const WEAKENING_ROUNDS: u32 = 40;
 pub const MOST_ROUNDS: u32 = 400;
 /// With so many loops, a round goes on after it has broken a guess, which saves translations.
 pub const MANY_LOOPS: usize = 12;
+/// Each query repeats what comes before its loops, so there are only so many of them.
+pub const MOST_BATCHES: usize = 16;
 /// An unanswered batch is split into so many.
 pub const PARTS_OF_A_BATCH: usize = 4;
 /// From so many terms on, each loop is asked about alone.
 pub const LARGE_TRANSLATION: usize = 4_000;
 pub const MOST_STATES: usize = 500;
+pub const STATES_OF_A_FUNCTION: usize = 4_000;
 pub const MOST_CANDIDATES: usize = 160;
 pub const MEASURE_ROUNDS: u32 = 20;
 /// A call can fail in as many ways as the program is large.
 pub const MOST_FAILURES_OF_A_CALL: usize = 8;
+/// Of a heavier function, one failure is sought for each call.
+pub const LISTED_CALLS: u64 = 80;
 pub const MOST_FINDINGS: usize = 200;

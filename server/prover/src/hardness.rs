@@ -23,6 +23,8 @@ struct Depths {
 #[derive(PartialEq, Eq)]
 pub enum Hardness {
     Fair,
+    /// Each unit of the solver's budget takes far longer.
+    Slow,
     /// The older engine gives up on it in good time, and the newer may not.
     Dear,
     Hopeless,
@@ -95,6 +97,8 @@ pub fn hardness(terms: &Terms, formula: Term, stakes: Stakes, is_nonlinear: bool
     let most_products = if stakes == Stakes::High { 16 } else { 12 };
     if products > most_products || most.divisions > 4 && divisions > 8 {
         Hardness::Dear
+    } else if divisions >= 6 {
+        Hardness::Slow
     } else {
         Hardness::Fair
     }

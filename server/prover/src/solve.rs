@@ -10,7 +10,9 @@ use crate::solver::{Answer, Stakes};
 use crate::task::{Aim, Doubt, Task};
 
 /// One translation may not use up the function's whole budget.
-const MOST_UNANSWERED: u32 = 4;
+const MOST_UNANSWERED: u32 = 6;
+/// A larger batch that goes unanswered is split into parts first.
+const MOST_ALONE: usize = 8;
 
 /// What came of looking for an input.
 pub enum Found {
@@ -57,7 +59,12 @@ impl<'a> Task<'a> {
                         && (hard.len() > 1 || !trivial.is_empty() && !hard.is_empty())
                     {
                         // Each is easier alone, and a clause is worth more than one operation.
-                        batches.extend(hard.into_iter().map(|it| vec![it]));
+                        let size = if hard.len() > MOST_ALONE {
+                            hard.len().div_ceil(budget::PARTS_OF_A_BATCH)
+                        } else {
+                            1
+                        };
+                        batches.extend(hard.chunks(size).map(<[_]>::to_vec));
                         batches.push(trivial);
                     }
                 }

@@ -28,7 +28,7 @@ pub enum Answer {
 }
 
 /// What hangs on an answer.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stakes {
     /// A guess that is cheap to lose. Products are not reasoned about, so a model may be none.
     Least,
@@ -136,7 +136,7 @@ impl<'a> BudgetedSolver<'a> {
             && expect_unsat
             && let Some(linear) = question.linearised(&mut vc.terms)
         {
-            match self.reply(vc, &linear, true, Stakes::Low) {
+            match self.reply(vc, &linear, true, stakes.max(Stakes::Low)) {
                 Reply::Sat(_) | Reply::Unknown if stakes != Stakes::Least => {}
                 reply => return reply,
             }
@@ -145,15 +145,21 @@ impl<'a> BudgetedSolver<'a> {
         if hardness == Hardness::Hopeless {
             return Reply::Unknown;
         }
-        let cost = if is_nonlinear {
-            budget::NONLINEAR_COST
-        } else {
-            1
+        let (cost, cut) = match hardness {
+            Hardness::Slow => (budget::DIVISION_COST, 3),
+            _ => (
+                if is_nonlinear {
+                    budget::NONLINEAR_COST
+                } else {
+                    1
+                },
+                1,
+            ),
         };
         // Reading a script takes units too.
         let reading = question.script().text.len() as u64;
-        let [first, second] =
-            [budget::FIRST_TRY, budget::SECOND_TRY * cost].map(|part| self.rlimit / part + reading);
+        let [first, second] = [budget::FIRST_TRY * cut, budget::SECOND_TRY * cost.min(4)]
+            .map(|part| self.rlimit / part + reading * if cost == 1 { 3 } else { 1 });
         // The older engine is the quicker on large linear scripts, but weak at division.
         let is_plain =
             !is_nonlinear && !question.script().logic.division && reading >= budget::WARM_SCRIPT;
@@ -204,7 +210,11 @@ impl<'a> BudgetedSolver<'a> {
                     });
                 }
                 Ok(reply) => {
-                    self.charge(if attempt == 0 { 0 } else { rlimit * cost / 3 });
+                    self.charge(if attempt == 0 && cut == 1 {
+                        0
+                    } else {
+                        rlimit * cost / 3
+                    });
                     return reply;
                 }
                 Err(trouble) => {

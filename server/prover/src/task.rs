@@ -196,12 +196,23 @@ impl<'a> Task<'a> {
             .flatten();
         let snapshots: Vec<_> = snapshots.collect();
         // Whole stretches are kept, since a measure is fitted to neighbours.
-        let stride = snapshots.len().div_ceil(budget::MOST_STATES).max(1);
+        let mut loops = procedure.loops();
+        let stride = snapshots
+            .len()
+            .div_ceil(
+                budget::MOST_STATES.min(16 + budget::STATES_OF_A_FUNCTION / loops.len().max(1)),
+            )
+            .max(1);
+        let scope = loops
+            .iter()
+            .find(|it| Point::Loop(it.ordinal) == point)
+            .map_or(&[][..], |it| &it.scope);
+        loops.retain(|it| scope.binary_search(&it.index).is_ok());
         snapshots
             .chunks(8)
             .step_by(stride)
             .flatten()
-            .map(|snapshot| snapshot.state(procedure, point))
+            .map(|snapshot| snapshot.state(procedure, &loops))
             .collect()
     }
 
@@ -405,6 +416,12 @@ impl<'a> Member<'a> {
 
     pub fn is_vacuous(&self, goal: &Goal) -> bool {
         self.settled.contains(&finishing(goal))
+    }
+
+    pub fn is_at_call(&self, outcome: &Outcome) -> bool {
+        self.procedure.statements().iter().any(
+            |stmt| matches!(stmt, Stmt::Call { site, .. } if Outcome::Fails(*site) == *outcome),
+        )
     }
 
     /// Whether the outcome is at a call of code that is not checked.

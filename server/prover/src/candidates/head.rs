@@ -11,7 +11,9 @@ use crate::hints::{
     parts, places,
 };
 
-const MOST_CHANGING: usize = 48;
+const MOST_CHANGING: usize = 256;
+/// In a function with more loops, each is compared only with what it names.
+const FEW_LOOPS: usize = 6;
 const MOST_FIXED: usize = 9;
 const MOST_GUARDS: usize = 10;
 const MOST_PRODUCTS: usize = 10;
@@ -167,18 +169,18 @@ impl<'a> Head<'a> {
                     None
                 }
             });
+        let is_written = |var: &VarId| !matches!(procedure.variable(*var).ty, Type::Count(range) if range.high() == Some(i128::MAX));
         let others = the_loop
             .scope
             .iter()
             .rev()
             .copied()
-            .filter(|&var| {
-                procedure
-                    .loops()
-                    .iter()
-                    .all(|it| it.index != var || it.is_bounded)
-            })
-            .take(2 * MOST_FIXED);
+            .filter(is_written)
+            .take(if self.source.outline.loops.len() <= FEW_LOOPS {
+                2 * MOST_FIXED
+            } else {
+                0
+            });
         let vars = distinct(
             named
                 .chain(others)
@@ -357,7 +359,7 @@ impl<'a> Head<'a> {
             self.tier == Tier::Cases,
         );
         let mut evaluator = Evaluator::new(self.source.ir);
-        let mut changing = Vec::new();
+        let (mut changing, flags) = (Vec::new(), self.flags());
         for place in &self.changing {
             let entry = Column::new(self.on_entry(&place.expr), &place.ty, Role::Entry);
             changing.extend(entry.as_ref().and(Column::new(
@@ -440,8 +442,7 @@ impl<'a> Head<'a> {
         }
         let clocks = (0..table.columns.len()).filter(|&it| {
             contains(&self.pass.guard, &table.columns[it].expr)
-                || self
-                    .flags()
+                || flags
                     .iter()
                     .any(|flag| contains(&self.pass.after(flag), &table.columns[it].expr))
         });

@@ -20,6 +20,7 @@ use semaprax_vcgen::{Lemmas, Plan};
 use self::head::Head;
 pub use self::measures::Measures;
 pub use self::outline::Outline;
+use self::table::{Column, Role};
 pub use self::table::{Row, Table};
 use crate::budget::MOST_CANDIDATES;
 use crate::hints::{Evaluator, State, distinct, places};
@@ -104,6 +105,19 @@ impl Source<'_> {
             CutPoint::new(guesses, table)
         }
     }
+    /// The numbers that make up the state at a loop's head.
+    pub fn numbers_at(&self, the_loop: &Loop) -> Vec<Expr> {
+        let columns = Head::new(self, the_loop, &[], Tier::Basic)
+            .table()
+            .columns
+            .into_iter();
+        let is_state = |it: &Column| {
+            !matches!(it.role, Role::Entry | Role::Derived)
+                && (it.role != Role::Passes || the_loop.is_bounded)
+        };
+        columns.filter(is_state).map(|it| it.number()).collect()
+    }
+
     /// Those that no state contradicts.
     fn borne_out(&self, guesses: Vec<Expr>, states: &[State]) -> Vec<Expr> {
         let mut evaluator = Evaluator::new(self.ir);

@@ -299,6 +299,16 @@ impl Learner<'_> {
         );
         let mut bounded: Vec<_> = bounded.copied().collect();
         self.equations();
+        // Among many, one that follows a counter says nothing that the counter does not.
+        let is_follower = |column: &usize| {
+            changing.len() > ALL_PAIRS && self.facts.iter().any(|it| matches!(it, Fact::Equals(form, _) if form.len() <= 3 && form.last().is_some_and(|last| last.0 == *column)))
+        };
+        let leaders: Vec<_> = changing
+            .iter()
+            .copied()
+            .filter(|it| !is_follower(it))
+            .collect();
+        bounded.retain(|it| !changing.contains(it) || leaders.contains(it));
 
         let is_of_fixed = |guard: usize| {
             !columns.iter().any(|it| {
@@ -316,7 +326,7 @@ impl Learner<'_> {
         let is_related = |table: &Table, a: usize, b: usize| {
             changing.len() <= ALL_PAIRS || table.related.contains(&(a.min(b), a.max(b)))
         };
-        for &column in &changing {
+        for &column in &leaders {
             for sign in [-1, 1] {
                 growth(column, sign)
                     .into_iter()
@@ -324,7 +334,7 @@ impl Learner<'_> {
             }
             for &other in fixed
                 .iter()
-                .chain(changing.iter().filter(|&&it| it < column))
+                .chain(leaders.iter().filter(|&&it| it < column))
             {
                 for sign in [-1, 1]
                     .into_iter()
@@ -376,6 +386,7 @@ impl Learner<'_> {
                 || self.region.is_none()
                 || columns[column].range.1 < i128::MAX)
                 && columns[column].role != Role::Derived
+                && !matches!(columns[column].expr, Expr::Int(_))
                 && self.rows.iter().all(|row| row[column].is_some())
         };
         let used: Vec<_> = (0..columns.len()).filter(is_whole).collect();
@@ -522,10 +533,15 @@ impl Learner<'_> {
             return;
         }
         let is_guarded = self.region.is_some();
+        let is_named = self.table.related.contains(&(
+            form[0].0.min(form[form.len() - 1].0),
+            form[0].0.max(form[form.len() - 1].0),
+        )) && form.iter().all(|it| self.table.columns[it.0].is_changing());
         let bound = self.widen(&form, most, |table, broken| match broken {
             _ if slack == 0 => (most <= 0).then_some(if is_guarded { most.max(-1) } else { 0 }),
             0 if most.abs() <= slack
                 || is_common
+                    && is_named
                     && !is_guarded
                     && table
                         .constants

@@ -273,10 +273,11 @@ impl<'a> Houdini<'a> {
         } else {
             Stakes::Least
         };
+        let groups: Vec<_> = groups.into_values().collect();
         groups
-            .into_values()
+            .chunks(groups.len().div_ceil(budget::MOST_BATCHES).max(1))
             .rev()
-            .map(|batch| (batch, stakes))
+            .map(|some| (some.concat(), stakes))
             .collect()
     }
     fn mend(&mut self, vc: &Vc, broken: Vec<Broken>, may_weaken: bool) {

@@ -123,7 +123,9 @@ impl<'a> Runs<'a> {
     /// Goes on until `count` samples have been drawn in all.
     pub fn sample(&mut self, count: u32) {
         let count = if self.sampler.has_choices() { count } else { 1 };
-        while self.sampler.drawn() < count {
+        // Where runs are long, fewer have to do.
+        let last = self.steps + steps::TRACING;
+        while self.sampler.drawn() < count && self.steps < last {
             if let Some(input) = self.sampler.draw() {
                 self.run(input, steps::SAMPLE, Purpose::Sample);
             }

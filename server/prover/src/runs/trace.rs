@@ -9,12 +9,14 @@ use semaprax_lang::hir::{ExprId, FuncId};
 use semaprax_lang::interp::Observer;
 use semaprax_lang::value::Value;
 use semaprax_vcgen::Point;
-use semaprax_vcgen::ir::Procedure;
+use semaprax_vcgen::ir::{Loop, Procedure};
 
 use crate::hints::{Concrete, State};
 
 /// The first passes are kept, and after them two at each power of two.
 const FIRST_PASSES: u64 = 12;
+/// The last state of a loop is kept too, up to so many passes.
+const LAST_PASS: u64 = 130;
 const MOST_OF_A_RUN: u32 = 24;
 /// Past half of this, each run adds only a few.
 const ROOM: usize = 260;
@@ -69,6 +71,7 @@ struct Open {
     frames: u32,
     iteration: u64,
     entry: Option<Rc<[Value]>>,
+    latest: Option<Snapshot>,
 }
 
 impl Traces {
@@ -83,10 +86,9 @@ impl Traces {
 }
 
 impl Snapshot {
-    /// `procedure` and `point` are those that it was taken at.
-    pub fn state(&self, procedure: &Procedure, point: Point) -> State {
-        let loops = procedure.loops();
-        let own = loops.iter().find(|it| Point::Loop(it.ordinal) == point);
+    /// `loops` are those around the point that it was taken at, and last the loop whose head that is.
+    pub fn state(&self, procedure: &Procedure, loops: &[&Loop]) -> State {
+        let own = loops.last();
         let convert = |locals: &[Value], passes: u64, earlier: Option<&[Option<Concrete>]>| {
             let mut values = vec![None; procedure.variables.len()];
             let Some(own) = own else {
@@ -110,10 +112,7 @@ impl Snapshot {
                         .and_then(|value| Concrete::of(value, &procedure.variable(var).ty)),
                 };
             }
-            for outer in loops
-                .iter()
-                .filter(|it| own.scope.binary_search(&it.index).is_ok())
-            {
+            for outer in loops {
                 let made = if outer.ordinal == own.ordinal {
                     Some(passes)
                 } else {
@@ -150,9 +149,10 @@ impl<'a> Tracer<'a> {
     }
 
     /// Whether the run did something that no earlier one did.
-    pub fn finish(mut self, is_cut_short: bool) -> bool {
+    pub fn finish(mut self, mut is_cut_short: bool) -> bool {
+        // An earlier loop that looks open may have ended before the last began.
         while let Some(open) = self.open.pop() {
-            self.close(open, is_cut_short);
+            self.close(open, std::mem::take(&mut is_cut_short));
         }
         let before = self.traces.coverage.len();
         let marks = self
@@ -164,6 +164,9 @@ impl<'a> Tracer<'a> {
     }
 
     fn close(&mut self, open: Open, is_cut_short: bool) {
+        if let Some(last) = open.latest.filter(|_| self.traces.locals < MOST_LOCALS) {
+            self.keep(open.key.0, Point::Loop(open.key.1), last);
+        }
         let passes = self.traces.passes.entry(open.key).or_insert(Passes {
             most: open.iteration,
             ..Passes::default()
@@ -227,19 +230,21 @@ impl Observer for Tracer<'_> {
                 || iteration.is_power_of_two()
                 || (iteration - 1).is_power_of_two())
             && self.has_room(function, point);
-        let locals: Option<Rc<[Value]>> = is_kept.then(|| locals.into());
+        let may_be_last = !self.keeps.is_empty() && (FIRST_PASSES..=LAST_PASS).contains(&iteration);
+        let locals: Option<Rc<[Value]>> = (is_kept || may_be_last).then(|| locals.into());
         if iteration == 0 {
             self.open.push(Open {
                 key,
                 frames,
                 iteration,
                 entry: locals.clone(),
+                latest: None,
             });
         }
         let Some(open) = self.open.last_mut() else {
             return;
         };
-        open.iteration = iteration;
+        (open.iteration, open.latest) = (iteration, None);
         if let Some((locals, entry)) = locals.zip(open.entry.clone()) {
             let own = self
                 .open
@@ -248,17 +253,17 @@ impl Observer for Tracer<'_> {
                 .take_while(|open| open.frames == frames)
                 .take(16);
             let indices = own.map(|open| (open.key.1, open.iteration)).collect();
-            self.keep(
-                function,
-                point,
-                Snapshot {
-                    run: self.traces.runs,
-                    iteration,
-                    locals,
-                    entry,
-                    indices,
-                },
-            );
+            let snapshot = Snapshot {
+                run: self.traces.runs,
+                iteration,
+                locals,
+                entry,
+                indices,
+            };
+            match self.open.last_mut().filter(|_| !is_kept) {
+                Some(open) => open.latest = Some(snapshot),
+                None => self.keep(function, point, snapshot),
+            }
         }
     }
 

@@ -90,7 +90,7 @@ fn show(task: &mut Task<'_>, base: &Plan, bounds: Vec<Expr>) -> Option<Vec<semap
         ]
         .concat();
         matches!(
-            task.solver.discharge(&mut vc, &all, &[], Stakes::Low),
+            task.solver.discharge(&mut vc, &all, &[], Stakes::High),
             Answer::Unsat
         )
         .then(|| vcs.push(vc))?;
@@ -162,19 +162,25 @@ fn bounds(task: &Task<'_>) -> Vec<Vec<Expr>> {
                 .map(Expr::Var)
                 .collect::<Vec<_>>()
         };
-        // As in Euclid's algorithm, each call halves one of two numbers, once they are in order.
+        // As in Euclid's algorithm, each call takes a third off the sum of two numbers, once they are in order.
         if let [member] = &task.members[..]
             && let [a, b] = &numbers(member)[..]
         {
-            let size = |it: &Expr| it.ge(0).select(it, Expr::Int(0) - it);
-            bounds.extend([(a, b), (b, a)].map(|(a, b)| {
-                vec![
-                    bits(&size(a))
-                        + bits(&size(b))
-                        + size(a).lt(size(b)).select(1, 0)
-                        + (2 + below),
-                ]
-            }));
+            let limits: Vec<_> = std::iter::successors(Some(2i128), |it| Some(it * 3 / 2))
+                .take_while(|it| *it < 1 << 66)
+                .collect();
+            let sum = a.clone() + b;
+            let steps = limits
+                .iter()
+                .enumerate()
+                .rev()
+                .fold(Expr::Int(limits.len() as i128), |more, (steps, limit)| {
+                    sum.lt(*limit).select(steps as i128, more)
+                });
+            bounds.extend(
+                [(a, b), (b, a)]
+                    .map(|(a, b)| vec![steps.clone() + a.lt(b).select(1, 0) + (2 + below)]),
+            );
         }
     }
     for extra in [0, 1, 2] {

@@ -1,7 +1,8 @@
 //! Callers take a large or looping function by its contract, so they are told more of its result.
 
 use semaprax_lang::hir::FunctionKind;
-use semaprax_vcgen::ir::Procedure;
+use semaprax_vcgen::Goal;
+use semaprax_vcgen::ir::{Expr, Op, Procedure};
 
 use super::Strategy;
 use super::induction::{Guesses, adopt, validate};
@@ -17,14 +18,23 @@ impl Strategy for Lemma {
     }
 
     fn applies(&self, task: &Task<'_>) -> bool {
-        let is_large =
-            |it: &Procedure| !it.traits.loop_free || it.traits.weight > budget::LIGHT_CALLEE;
+        let is_exact = |it: &Procedure| {
+            it.ensures.iter().any(|clause| matches!(clause.holds.as_op(), Some((Op::Eq, [Expr::Var(var), _])) if *var == it.result))
+        };
+        let is_large = |it: &Procedure| {
+            !it.traits.loop_free || it.traits.weight > budget::LIGHT_CALLEE && !is_exact(it)
+        };
         let is_called = |it: &crate::task::Member<'_>| {
             task.prover.program.function(it.id).kind != FunctionKind::Law
                 && it.procedure.name != "main"
         };
-        // Where the solver could not follow the body, it will not do so now.
-        let is_lost = task.is_loop_free() && task.solver.unanswered > 0;
+        // The solver could not follow the body before, or callers will have to look into it anyway.
+        let is_lost = task.is_loop_free()
+            && (task.solver.unanswered > 0
+                || task
+                    .members
+                    .iter()
+                    .any(|it| it.runs.has_failed() || it.runs.witness(&Goal::Safety).is_none()));
         !task.steps.is_empty()
             && !is_lost
             && task

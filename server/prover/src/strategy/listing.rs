@@ -4,7 +4,7 @@ use semaprax_vcgen::{Goal, Obligation, Outcome, Probes, Vc};
 
 use super::Strategy;
 use super::induction::{Guesses, validate};
-use crate::budget::inputs;
+use crate::budget::{self, inputs};
 use crate::inputs::{SMALL, is_small, small_formula};
 use crate::solve::Found;
 use crate::solver::Stakes;
@@ -56,7 +56,13 @@ fn list(task: &mut Task<'_>, at: usize, vc: &mut Vc) {
         .into_iter()
         .filter(|it| !member.settled.contains(it) && !member.runs.listed.contains(it))
         .collect();
+    // What fails inside a callee is reported there. Only where a run starts does it matter which of those can be reached.
+    let is_entry =
+        member.procedure.params == 0 || member.procedure.traits.weight <= budget::LISTED_CALLS;
     while !open.is_empty() {
+        open.retain(|it| {
+            is_entry || task.members[at].runs.hit(it).is_none() || !task.members[at].is_at_call(it)
+        });
         let known: Vec<_> = open
             .iter()
             .filter_map(|it| Some((it.clone(), task.known_failures(at, it, false)?)))

@@ -5,6 +5,7 @@ mod bounded;
 mod coverage;
 mod depth;
 mod enumerate;
+mod horn;
 mod induction;
 mod inline;
 mod lemma;
@@ -54,12 +55,13 @@ pub const SCHEDULE: &[Stage] = &[
     (&inline::Inline, Of(share::INFERENCE)),
     (&induction::Induction(Tier::Nonlinear), Of(share::INFERENCE)),
     (&induction::Induction(Tier::Cases), Of(share::INFERENCE)),
+    (&horn::Horn, Extra(share::LEMMA)),
     (&induction::Induction(Tier::Products), Of(share::INFERENCE)),
     (&unroll::Unroll::Any, Of(share::UNROLLING)),
     (&bounded::Bounded, Extra(share::PROBING)),
     (&retry::Retry, Extra(share::PROBING)),
     (&ranking::Ranking, Extra(share::TERMINATION)),
-    (&depth::Depth, Extra(share::PROBING)),
+    (&depth::Depth, Extra(share::LEMMA)),
     (&enumerate::Enumerate, Of(0)),
     (&search::Search::Long, Of(0)),
     (&witness::Witness, Extra(share::PROBING)),

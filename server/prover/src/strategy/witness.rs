@@ -1,5 +1,6 @@
 //! A goal that holds says something only if some run finishes. This finds one, or shows that there is none.
 
+use semaprax_lang::interp::{MAX_FRAMES, Stop};
 use semaprax_vcgen::{Goal, Outcome};
 
 use super::Strategy;
@@ -17,7 +18,19 @@ impl Strategy for Witness {
     }
 
     fn applies(&self, task: &Task<'_>) -> bool {
-        task.members.iter().any(|it| !wanted(it).is_empty())
+        // A chain of calls that is too deep for every sample is so for any input.
+        let is_too_deep = |it: &Member<'_>| {
+            it.procedure.traits.frames > Some(MAX_FRAMES)
+                && it
+                    .runs
+                    .admitted
+                    .iter()
+                    .all(|run| matches!(run.stop(), Some(Stop::TooDeep { .. })))
+                && !it.runs.admitted.is_empty()
+        };
+        task.members
+            .iter()
+            .any(|it| !wanted(it).is_empty() && !is_too_deep(it))
     }
 
     fn run(&self, task: &mut Task<'_>) {

@@ -6,15 +6,16 @@ mod condition;
 mod examples;
 
 use semaprax_lang::hir::{FuncId, FunctionKind};
+use semaprax_lang::interp::Cause;
 use semaprax_lang::value::Value;
 use semaprax_vcgen::ir::{Clause, Expr, Ir, Part, SiteId};
 use semaprax_vcgen::{Goal, Outcome, Probes};
 
 use self::condition::{Atom, Condition};
 use self::examples::Examples;
-use crate::budget::{inputs, share, steps};
+use crate::budget::{self, inputs, share, steps};
 use crate::inputs::Slot;
-use crate::report::{FunctionReport, Suggestion};
+use crate::report::{Counterexample, FunctionReport, Suggestion};
 use crate::solver::Answer;
 use crate::strategy;
 use crate::task::Task;
@@ -36,7 +37,14 @@ pub fn add_to(task: &mut Task<'_>, functions: &[FuncId], reports: &mut [Function
         else {
             continue;
         };
-        if !report.findings.is_empty() {
+        let is_own = |it: &Counterexample| {
+            it.place().is_some_and(|(trace, cause)| {
+                trace.len() == 1
+                    || trace.len() == 2 && matches!(cause, Cause::Requires(_) | Cause::Invariant(_))
+            })
+        };
+        let is_light = task.members[member].procedure.traits.weight <= budget::LIGHT_CALLEE;
+        if report.findings.iter().any(|it| is_light || is_own(it)) {
             report.suggestion = suggest(task, member, Goal::Safety);
         }
         if task.members[member].runs.hit(&Outcome::TooDeep).is_some() {
