@@ -61,7 +61,8 @@ impl Writer {
         let was_in_clause = std::mem::replace(&mut self.in_clause, true);
         let (param, body) = (self.declare(I64, false), self.expr(I64, 1));
         (self.variables, self.in_clause) = (outer, was_in_clause);
-        format!("(fn({param}: i64) -> i64 {{ {} }})", with_table(&body))
+        let body = with_table(&body).replace("table", &self.fresh_name());
+        format!("(fn({param}: i64) -> i64 {{ {body} }})")
     }
 
     pub fn collection_update(&mut self, old: &str, ty: Type, depth: usize) -> String {

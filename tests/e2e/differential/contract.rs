@@ -65,7 +65,7 @@ impl Writer {
         if let Some(seen) = as_float(result) {
             let all = returned.iter().filter_map(|(_, it)| as_float(it));
             let (low, high) = (all.clone().fold(seen, f64::min), all.fold(seen, f64::max));
-            let [seen, low, high] = [seen, low, high].map(|it| float_literal(it, function.returns));
+            let [low, high] = [low, high].map(|it| float_literal(it, function.returns));
             return Some(match self.below(8) {
                 0 | 1 => format!("result {} {low}", self.pick(&[">=", ">=", ">"])),
                 2 | 3 => format!("result {} {high}", self.pick(&["<=", "<=", "<"])),
@@ -74,7 +74,7 @@ impl Writer {
                     "!(result {})",
                     self.pick(&[format!("<= {low}"), format!(">= {high}")])
                 ),
-                _ => format!("!({}) || result != {seen}", is_input(function, run)?),
+                _ => self.denial(function, run)?,
             });
         }
         let which = self.below(2);
@@ -101,13 +101,25 @@ impl Writer {
                 is_input(function, run)?,
                 literal(seen + error)
             ),
-            // False, but true to a prover that overlooks this input or computes anything else for it.
-            _ => format!(
-                "!({}) || {term} != {}",
-                is_input(function, run)?,
-                literal(seen)
-            ),
+            _ => self.denial(function, run)?,
         })
+    }
+
+    /// False, but true to a prover that overlooks this input or computes anything else for it.
+    pub fn denial(&mut self, function: &Function, run: &Run) -> Option<String> {
+        let (result, float) = (run.result.as_ref()?, |it| {
+            float_literal(it, function.returns)
+        });
+        let differs = match as_float(result) {
+            Some(seen) if seen.is_nan() => "result == result".to_owned(),
+            Some(seen @ 0.0) => format!("{} / result != {}", float(1.0), float(1.0 / seen)),
+            Some(seen) => format!("result != {}", float(seen)),
+            None => {
+                let (term, int, seen) = measure("result", function.returns, result, self.below(2))?;
+                format!("{term} != {}", int_literal(seen, int))
+            }
+        };
+        Some(format!("!({}) || {differs}", is_input(function, run)?))
     }
 }
 

@@ -76,7 +76,7 @@ impl Writer {
         self.pick_any(&forms)
     }
 
-    fn operation(&mut self, ty: Type, depth: usize) -> Option<String> {
+    pub fn operation(&mut self, ty: Type, depth: usize) -> Option<String> {
         if self.uses_world
             && self.one_in(2)
             && let Some(read) = self.of_world(ty, depth)

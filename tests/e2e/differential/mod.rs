@@ -1,7 +1,8 @@
 //! The prover and the Wasm module against the interpreter, on generated programs.
 //!
 //! `SEMAPRAX_DIFFERENTIAL_PROGRAMS` and `SEMAPRAX_DIFFERENTIAL_SEED` set how many programs to try, and
-//! the seed of the first. With `--nocapture` the counts are printed.
+//! the seed of the first. From the seed 3, `SEMAPRAX_DIFFERENTIAL_STEP=4` gives only probes of built-ins.
+//! With `--nocapture` the counts are printed.
 
 mod algorithm;
 mod collection;
@@ -9,6 +10,7 @@ mod contract;
 mod domain;
 mod expr;
 mod judge;
+mod probe;
 mod program;
 mod proving;
 mod sequence;
@@ -16,21 +18,21 @@ mod stmt;
 mod types;
 mod writer;
 
-use std::ops::Range;
-
 use semaprax_lang::interp::{Machine, Stop};
 use semaprax_tests::WasmModule;
 
 pub use self::program::Generated;
 
-fn seeds(programs: u64) -> Range<u64> {
+fn seeds(programs: u64) -> impl Iterator<Item = u64> {
     let setting = |name| {
         std::env::var(name)
             .ok()
             .map(|text| text.parse::<u64>().expect(name))
     };
     let first = setting("SEMAPRAX_DIFFERENTIAL_SEED").unwrap_or(0);
-    first..first + setting("SEMAPRAX_DIFFERENTIAL_PROGRAMS").unwrap_or(programs)
+    let step = setting("SEMAPRAX_DIFFERENTIAL_STEP").unwrap_or(1);
+    let count = setting("SEMAPRAX_DIFFERENTIAL_PROGRAMS").unwrap_or(programs);
+    (0..count).map(move |index| first + index * step)
 }
 
 #[test]

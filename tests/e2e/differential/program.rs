@@ -36,11 +36,21 @@ pub struct Function {
 impl Generated {
     pub fn new(seed: u64) -> Self {
         const ATTEMPTS: usize = 4;
+        const PROBES: usize = 8;
         let mut writer = Writer::new(seed);
         let mut generated = Self {
             functions: Vec::new(),
             uses_owners: writer.uses_owners,
         };
+        if seed % 4 == 3 {
+            (writer.uses_owners, generated.uses_owners) = (true, true);
+            for index in 0..PROBES {
+                generated.functions.push(writer.probe(format!("f{index}")));
+                let runs = generated.run_last();
+                writer.deny_results(&mut generated.functions[index], &runs);
+            }
+            return generated;
+        }
         let count = writer.pick(&[1, 2, 2, 2, 3]);
         for index in 0..count {
             if index == 0 && writer.one_in(5) {
