@@ -23,6 +23,8 @@ impl Writer {
                 "vec_with_capacity<Row>(<index> % 5usize)",
                 "vec_with_capacity<Row>(4095usize + <index>)",
                 "vec_of<Row>(<row>, <row>, <row>)",
+                "vec_sort_by<Row>(vec_of<Row>(<row>, <row>, <row>), \"score:desc,name:asc\")",
+                "vec_sort_owned<Row>(vec_of<Row>(<row>, <row>))",
                 "vec_reserve_owned<Row>(vec_of<Row>(<row>), 2usize)",
             ],
             Type::Spans => &[
