@@ -19,7 +19,12 @@ fn the_prover_agrees_with_running_every_input() {
     let mut trial = Trial::default();
     let mut wrong = Vec::new();
     for seed in seeds(100) {
-        let (generated, started) = (Generated::new(seed), Instant::now());
+        let started = Instant::now();
+        // A long run goes on past a program that cannot be written, and fails at its end.
+        let Ok(generated) = std::panic::catch_unwind(|| Generated::new(seed)) else {
+            wrong.push(seed);
+            continue;
+        };
         let outcome = thread::scope(|scope| {
             let judge = || {
                 let options = Options {
