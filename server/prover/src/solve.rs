@@ -13,6 +13,8 @@ use crate::task::{Aim, Doubt, Task};
 const MOST_UNANSWERED: u32 = 6;
 /// A larger batch that goes unanswered is split into parts first.
 const MOST_ALONE: usize = 8;
+/// So many side conditions are asked about at once.
+const MOST_CONDITIONS: usize = 150;
 
 /// What came of looking for an input.
 pub enum Found {
@@ -78,13 +80,28 @@ impl<'a> Task<'a> {
         let mut shows = |batch: &[Obligation], stakes| {
             matches!(self.solver.discharge(vc, batch, &[], stakes), Answer::Unsat)
         };
-        all.is_empty()
-            || shows(&all, Stakes::Low)
-            || all.chunks(budget::PARTS_OF_A_BATCH).all(|some| {
-                shows(some, Stakes::Least) || some.chunks(1).all(|one| shows(one, Stakes::High))
-            })
+        let mut batches: Vec<_> = all
+            .chunks(
+                all.len()
+                    .div_ceil(budget::MOST_BATCHES)
+                    .max(MOST_CONDITIONS),
+            )
+            .collect();
+        while let Some(batch) = batches.pop() {
+            let stakes = if batch.len() == 1 {
+                Stakes::High
+            } else {
+                Stakes::Least
+            };
+            if !shows(batch, stakes) {
+                if batch.len() == 1 {
+                    return false;
+                }
+                batches.extend(batch.chunks(batch.len().div_ceil(budget::PARTS_OF_A_BATCH)));
+            }
+        }
+        true
     }
-
     /// Adds what costs nothing to rule out, though no verdict may be waiting for it.
     fn settle_trivial(&mut self, member: usize, vc: &mut Vc, batch: &mut Vec<Outcome>) {
         let member = &self.members[member];

@@ -272,7 +272,8 @@ impl Judge<'_, '_> {
         let (risk, obstacle) = match open.min_by_key(telling) {
             _ if self.is_ruled_out(&crate::task::finishing(goal))
                 && witness.is_none()
-                && self.conclusion.holds(procedure, goal) =>
+                && (matches!(goal, Goal::Postcondition(_))
+                    || self.conclusion.holds(procedure, goal)) =>
             {
                 (
                     None,

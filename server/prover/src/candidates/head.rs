@@ -17,6 +17,8 @@ const FEW_LOOPS: usize = 6;
 const MOST_FIXED: usize = 9;
 const MOST_GUARDS: usize = 10;
 const MOST_PRODUCTS: usize = 10;
+/// An expression that names more columns says little of any two.
+const MOST_RELATED: usize = 4;
 const MOST_EQUATIONS: usize = 6;
 /// A variable that is only ever given so few constants is the state of a machine.
 const MOST_MODES: usize = 6;
@@ -358,6 +360,16 @@ impl<'a> Head<'a> {
             self.source.outline.constants.clone(),
             self.tier == Tier::Cases,
         );
+        if self.source.outline.loops.len() > FEW_LOOPS {
+            let own = self
+                .conditions
+                .iter()
+                .filter(|it| self.changes(it))
+                .chain(self.pass.next.values());
+            table
+                .constants
+                .retain(|&number| own.clone().any(|it| contains(it, &number.into())));
+        }
         let mut evaluator = Evaluator::new(self.source.ir);
         let (mut changing, flags) = (Vec::new(), self.flags());
         for place in &self.changing {
@@ -385,6 +397,12 @@ impl<'a> Head<'a> {
                 || choices(&next).iter().all(|it| is_step(&it.1));
         }
         let counters = self.counters();
+        changing.iter_mut().for_each(|column| {
+            column.step = counters
+                .iter()
+                .find(|it| it.place == column.expr)
+                .map(|it| it.step)
+        });
         changing.sort_by_key(|column| {
             counters
                 .iter()
@@ -434,6 +452,9 @@ impl<'a> Head<'a> {
             let named: Vec<_> = (0..table.columns.len())
                 .filter(|&it| contains(&together, &table.columns[it].expr))
                 .collect();
+            if named.len() > MOST_RELATED {
+                continue;
+            }
             table.related.extend(
                 named
                     .iter()
@@ -597,7 +618,7 @@ impl Table {
         let named: Vec<_> = changing
             .iter()
             .copied()
-            .filter(|&at| column(at).role != Role::Passes || at == changing[0])
+            .filter(|&at| column(at).role != Role::Passes || changing.len() <= 2)
             .collect();
         let mut found = Vec::new();
         for kept in distinct([fixed.len().min(5), fixed.len().min(2)])

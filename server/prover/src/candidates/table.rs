@@ -12,7 +12,7 @@ use crate::hints::{Evaluator, State};
 pub type Row = Vec<Option<i128>>;
 
 /// Beyond so many changing columns, each is compared only with those that it is related to.
-const ALL_PAIRS: usize = 7;
+const ALL_PAIRS: usize = 4;
 /// A rate that is broken this often grows by this factor each time.
 const CLOSE_TRIES: usize = 2;
 const LEAP: i128 = 200;
@@ -24,6 +24,8 @@ pub struct Column {
     pub is_bool: bool,
     /// Each pass adds to it, as far as can be told, so it may grow at some rate.
     pub is_additive: bool,
+    /// Of a counter.
+    pub step: Option<i128>,
     /// What its type says already.
     pub range: (i128, i128),
 }
@@ -91,6 +93,7 @@ impl Column {
             role,
             is_bool,
             is_additive: false,
+            step: None,
             range,
         })
     }
@@ -301,7 +304,7 @@ impl Learner<'_> {
         self.equations();
         // Among many, one that follows a counter says nothing that the counter does not.
         let is_follower = |column: &usize| {
-            changing.len() > ALL_PAIRS && self.facts.iter().any(|it| matches!(it, Fact::Equals(form, _) if form.len() <= 3 && form.last().is_some_and(|last| last.0 == *column)))
+            changing.len() > 2 * ALL_PAIRS && self.facts.iter().any(|it| matches!(it, Fact::Equals(form, _) if form.len() <= 3 && form.last().is_some_and(|last| last.0 == *column)))
         };
         let leaders: Vec<_> = changing
             .iter()
@@ -324,7 +327,13 @@ impl Learner<'_> {
             }
         }
         let is_related = |table: &Table, a: usize, b: usize| {
-            changing.len() <= ALL_PAIRS || table.related.contains(&(a.min(b), a.max(b)))
+            changing.len()
+                <= if table.is_rich {
+                    2 * ALL_PAIRS
+                } else {
+                    ALL_PAIRS
+                }
+                || table.related.contains(&(a.min(b), a.max(b)))
         };
         for &column in &leaders {
             for sign in [-1, 1] {
@@ -469,6 +478,14 @@ impl Learner<'_> {
             ..
         } = self.table.columns[column];
         let is_fixed = role == Role::Fixed;
+        // A counter that was seen to get only so far would have gone on in a longer run.
+        if self.table.columns[column]
+            .step
+            .is_some_and(|step| step.signum() == sign)
+            && self.table.constants.iter().all(|it| it.abs() <= 1)
+        {
+            return;
+        }
         let bound = self.widen(&form, most, |table, broken| {
             let near = table.constants.iter().chain(&[0]).flat_map(|it| {
                 [-1, 0, 1].map(|step| sign.saturating_mul(*it).saturating_add(step))
@@ -485,7 +502,7 @@ impl Learner<'_> {
                     && table
                         .constants
                         .iter()
-                        .any(|it| (most - sign * it).abs() <= 16) =>
+                        .any(|it| it.abs() > 1 && (most - sign * it).abs() <= 16) =>
                 {
                     Some(most)
                 }

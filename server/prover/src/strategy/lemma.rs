@@ -46,7 +46,7 @@ impl Strategy for Lemma {
     fn run(&self, task: &mut Task<'_>) {
         task.members
             .iter_mut()
-            .for_each(|it| it.runs.sample(inputs::ALL));
+            .for_each(|it| it.runs.sample(inputs::ALL / 3));
         let suits = |tier| {
             task.members
                 .iter()

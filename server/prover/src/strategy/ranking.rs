@@ -20,6 +20,9 @@ use crate::solve::Found;
 use crate::solver::{Answer, Stakes};
 use crate::task::{Doubt, Task};
 
+/// Of so many places, those that need no better measure are ruled out first, a part at a time.
+const MOST_AT_ONCE: usize = 40;
+
 pub struct Ranking;
 
 /// The measures of each loop, and of the call cycle under the first member's start.
@@ -191,12 +194,33 @@ fn rank(task: &mut Task<'_>, mut plan: Plan, is_first: bool) {
                 .into_iter()
                 .filter(|it| is_wanted(it) && !given_up[member].contains(it))
                 .collect();
+            if open.len() > MOST_AT_ONCE {
+                let parts: Vec<_> = open
+                    .chunks(MOST_AT_ONCE.max(open.len() / budget::MOST_BATCHES))
+                    .map(<[_]>::to_vec)
+                    .collect();
+                let mut is_open = |part: &Vec<Outcome>| {
+                    let obligations: Vec<_> =
+                        part.iter().cloned().map(Obligation::Outcome).collect();
+                    !matches!(
+                        task.solver
+                            .discharge(&mut vc, &obligations, &[], Stakes::Low),
+                        Answer::Unsat
+                    )
+                };
+                open = parts
+                    .into_iter()
+                    .filter(|it| is_open(it))
+                    .flatten()
+                    .collect();
+            }
             loop {
                 let obligations: Vec<_> = open.iter().cloned().map(Obligation::Outcome).collect();
                 let formulas: Vec<_> = obligations.iter().map(|it| vc.formula(it)).collect();
                 let states: Vec<Term> = vc
                     .visits()
                     .iter()
+                    .filter(|_| !open.is_empty())
                     .flat_map(|it| it.values.iter().flatten().copied().chain([it.reach]))
                     .collect();
                 let answer = task.solver.discharge(

@@ -1,5 +1,6 @@
 //! Runs of guessed inputs. They find the plain faults, and the states that feed every later guess.
 
+use semaprax_lang::interp::MAX_FRAMES;
 use semaprax_vcgen::Goal;
 
 use super::Strategy;
@@ -21,7 +22,10 @@ impl Strategy for Sample {
         for member in &mut task.members {
             let (runs, is_loop_free) = (&mut member.runs, member.procedure.traits.loop_free);
             runs.sample(inputs::FIRST);
-            if !is_loop_free || runs.witness(&Goal::Safety).is_none() {
+            if !is_loop_free
+                || runs.witness(&Goal::Safety).is_none()
+                    && member.procedure.traits.frames <= Some(MAX_FRAMES)
+            {
                 runs.sample(inputs::ALL);
             }
             if member.procedure.traits.cycle.is_some() || !member.procedure.loops().is_empty() {
