@@ -5,8 +5,6 @@
 use rustc_hash::FxHashMap;
 use semaprax_smt::{Node, Term, Terms};
 
-use crate::solver::Stakes;
-
 #[derive(Clone, Copy, Default)]
 struct Depths {
     /// The longest chain in which each divides what an earlier one gave.
@@ -30,7 +28,7 @@ pub enum Hardness {
     Hopeless,
 }
 
-pub fn hardness(terms: &Terms, formula: Term, stakes: Stakes, is_nonlinear: bool) -> Hardness {
+pub fn hardness(terms: &Terms, formula: Term, is_needed: bool, is_nonlinear: bool) -> Hardness {
     let mut found = FxHashMap::<Term, Depths>::default();
     let (mut most, mut divisions, mut products) = (Depths::default(), 0, 0);
     for term in terms
@@ -87,14 +85,11 @@ pub fn hardness(terms: &Terms, formula: Term, stakes: Stakes, is_nonlinear: bool
         || most.chosen_products > 8
         || most.degree > 8
         || most.divisions > 5;
-    if most.divisions > 10
-        || most.chosen_products > 16
-        || most.degree > 24
-        || stakes != Stakes::High && is_dear
+    if most.divisions > 10 || most.chosen_products > 16 || most.degree > 24 || !is_needed && is_dear
     {
         return Hardness::Hopeless;
     }
-    let most_products = if stakes == Stakes::High { 16 } else { 12 };
+    let most_products = if is_needed { 16 } else { 12 };
     if products > most_products || most.divisions > 4 && divisions > 8 {
         Hardness::Dear
     } else if divisions >= 6 {

@@ -141,7 +141,12 @@ impl<'a> BudgetedSolver<'a> {
                 reply => return reply,
             }
         }
-        let hardness = hardness(&vc.terms, question.formula(), stakes, is_nonlinear);
+        let hardness = hardness(
+            &vc.terms,
+            question.formula(),
+            stakes == Stakes::High,
+            is_nonlinear,
+        );
         if hardness == Hardness::Hopeless {
             return Reply::Unknown;
         }

@@ -116,8 +116,8 @@ impl Source<'_> {
             .collect();
         let others = numbers
             .iter()
-            .cloned()
             .take(MOST_COMBINED)
+            .cloned()
             .chain(fixed)
             .chain(numbers.iter().take(2).map(magnitude))
             .chain(extremes)

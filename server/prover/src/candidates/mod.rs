@@ -2,11 +2,14 @@
 //! dropped here, before the solver is asked.
 
 pub mod algebra;
+mod columns;
 mod head;
 mod items;
+mod learner;
 mod measures;
 mod mined;
 mod outline;
+mod point;
 mod polynomial;
 mod quantified;
 mod results;
@@ -20,11 +23,11 @@ use semaprax_vcgen::{Lemmas, Plan};
 use self::head::Head;
 pub use self::measures::Measures;
 pub use self::outline::Outline;
+pub use self::point::{CutPoint, Key};
 use self::table::{Column, Role};
 pub use self::table::{Row, Table};
 use crate::budget::MOST_CANDIDATES;
 use crate::hints::{Evaluator, State, distinct, places};
-use crate::infer::CutPoint;
 
 /// The kinds of guess. Each is tried on top of what the earlier ones showed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

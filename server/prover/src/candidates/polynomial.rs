@@ -3,12 +3,14 @@
 use semaprax_vcgen::ir::Expr;
 
 use super::algebra::{Span, residue, sides, times};
-use crate::hints::distinct;
+use super::table::{Role, Table};
+use crate::hints::{distinct, parts};
 
 const MOST_MONOMIALS: usize = 130;
 const HIGHEST_DEGREE: usize = 6;
 /// A larger factor is a sign of too few rows.
 const LARGEST_FACTOR: i128 = 20_000;
+const MOST_EQUATIONS: usize = 6;
 const MOST_TERMS: usize = 12;
 /// So many rows in a row that add nothing end the reading.
 const ENOUGH: usize = 60;
@@ -20,6 +22,74 @@ type Monomial = Vec<usize>;
 pub struct Samples<'a> {
     pub columns: &'a [Expr],
     pub rows: &'a [Vec<i128>],
+}
+
+impl Table {
+    /// Among all the columns at a low degree, and of each that changes against what counts at a high one.
+    pub fn polynomials(&self, among_all: bool) -> Vec<Expr> {
+        let is_used = |&at: &usize| {
+            let column = &self.columns[at];
+            !column.is_bool
+                && column.role != Role::Derived
+                && self.rows().iter().filter(|row| row[at].is_some()).count() * 2
+                    > self.rows().len()
+        };
+        let mut used: Vec<_> = (0..self.columns.len()).filter(is_used).collect();
+        used.sort_by_key(|&at| match self.columns[at].role {
+            Role::Fixed => 0,
+            Role::Entry => 1,
+            _ => 2,
+        });
+        let rows = distinct(
+            self.rows()
+                .iter()
+                .filter_map(|row| used.iter().map(|&at| row[at]).collect::<Option<Vec<_>>>()),
+        );
+        let exprs: Vec<_> = used
+            .iter()
+            .map(|&at| self.columns[at].expr.clone())
+            .collect();
+        let (samples, column) = (
+            Samples {
+                columns: &exprs,
+                rows: &rows,
+            },
+            |at: usize| &self.columns[used[at]],
+        );
+        let free = samples.independent(&(0..used.len()).collect::<Vec<_>>());
+        let (changing, fixed): (Vec<_>, Vec<_>) =
+            free.iter().partition(|&&at| column(at).is_changing());
+        let named: Vec<_> = changing
+            .iter()
+            .copied()
+            .filter(|&at| column(at).role != Role::Passes || changing.len() <= 2)
+            .collect();
+        let mut found = Vec::new();
+        for kept in distinct([fixed.len().min(5), fixed.len().min(2)])
+            .into_iter()
+            .filter(|_| among_all)
+        {
+            found.extend(samples.equations(
+                &[&fixed[..kept], &named[..named.len().min(8)]].concat(),
+                &|at| column(at).is_changing(),
+            ));
+        }
+        for &target in changing.iter().skip(1) {
+            let fit = |kept: usize| {
+                samples.fit(
+                    target,
+                    &[&fixed[..kept.min(fixed.len())], &changing[..1]].concat(),
+                    &fixed[kept.min(fixed.len())..],
+                    7 - 2 * kept.min(2),
+                )
+            };
+            found.extend((0..3).find_map(fit));
+        }
+        let mut found = distinct(found);
+        found.sort_by_key(|it| parts(it, |_| true).len());
+        found.truncate(MOST_EQUATIONS);
+        found
+    }
 }
 
 impl Samples<'_> {
@@ -111,7 +181,7 @@ impl Samples<'_> {
         // Rows of one run are neighbours, and a stride takes them from many.
         let stride = [37, 41, 43]
             .into_iter()
-            .find(|it| self.rows.len() % it != 0)
+            .find(|it| !self.rows.len().is_multiple_of(*it))
             .unwrap_or(1);
         for row in (0..self.rows.len()).map(|at| &self.rows[at * stride % self.rows.len()]) {
             let residues: Vec<_> = row.iter().map(|&it| residue(it)).collect();

@@ -8,12 +8,11 @@ use semaprax_vcgen::{LoopRule, Plan};
 use super::mined::variants;
 use super::quantified::is_closed;
 use super::table::{Column, Role};
-use super::{Source, Table, Tier, atoms};
+use super::{CutPoint, Source, Table, Tier, atoms};
 use crate::hints::{
     Evaluator, Place, State, conjuncts, contains, distinct, has_op, is_nonlinear, offset, parts,
     places, simplify, substitute,
 };
-use crate::infer::CutPoint;
 
 const MOST_COLUMNS: usize = 12;
 const MOST_GUARDS: usize = 6;
@@ -78,7 +77,7 @@ impl Source<'_> {
         }
         table.guards.truncate(MOST_GUARDS);
         table.observe(&mut Evaluator::new(self.ir), states);
-        let mut guesses = self.from_invariants(plan, &results, &cases, states);
+        let mut guesses = self.drawn_from_invariants(plan, &results, &cases, states);
         let flags = results
             .iter()
             .filter(|it| matches!(it.ty, Type::Bool))
@@ -224,7 +223,7 @@ impl Source<'_> {
     }
 
     /// Each invariant as it stands when its loop is left, with the result in the place of a variable.
-    fn from_invariants(
+    fn drawn_from_invariants(
         &self,
         plan: &Plan,
         results: &[Place],

@@ -9,9 +9,9 @@ use semaprax_vcgen::product::{JOINT, PRODUCT, Product};
 use semaprax_vcgen::{Lemmas, LoopRule, Plan, Point};
 
 use super::candidates::{Guesser, is_kept};
+use crate::candidates::{CutPoint, Key};
 use crate::candidates::{Outline, Source, Tier};
 use crate::hints::{Evaluator, State};
-use crate::infer::{CutPoint, Key};
 
 const MOST_STATES: usize = 120;
 const MOST_OF_A_RUN: u64 = 6;

@@ -1,7 +1,6 @@
 //! Houdini: assumes every guess, and weakens or drops those that the solver can break, until none
 //! can be. The last round is the validation that any plan needs.
 
-mod point;
 mod written;
 
 use std::collections::BTreeMap;
@@ -13,9 +12,9 @@ use semaprax_vcgen::{
     Request, SideCondition, Vc, Visit,
 };
 
-pub use self::point::{CutPoint, Key};
 pub use self::written::{named_places, written_faults};
 use crate::budget;
+use crate::candidates::{CutPoint, Key};
 use crate::hints::is_nonlinear;
 use crate::solver::{Answer, BudgetedSolver, Stakes};
 

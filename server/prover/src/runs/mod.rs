@@ -203,12 +203,8 @@ impl<'a> Runs<'a> {
             },
         );
         self.traces.make_room();
-        for input in self.corpus[known..]
-            .to_vec()
-            .into_iter()
-            .rev()
-            .filter(|_| !is_starved)
-        {
+        let novel = self.corpus[known..].to_vec();
+        for input in novel.into_iter().rev().filter(|_| !is_starved) {
             self.observe(input, steps::SAMPLE, Purpose::Sample);
         }
     }

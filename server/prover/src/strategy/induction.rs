@@ -4,9 +4,9 @@ use semaprax_vcgen::ir::{Expr, Procedure, Symbol};
 use semaprax_vcgen::{CallRule, LoopRule, Plan, Point, Refusal, Vc};
 
 use super::{Strategy, unroll};
-use crate::candidates::Tier;
+use crate::candidates::{CutPoint, Tier};
 use crate::hints::{Evaluator, distinct};
-use crate::infer::{CutPoint, Houdini, Unfinished, named_places, written_faults};
+use crate::infer::{Houdini, Unfinished, named_places, written_faults};
 use crate::task::{Aim, Task};
 use crate::{budget, calls};
 

@@ -63,6 +63,8 @@ impl From<Captured> for Refusal {
     }
 }
 
+/// A variable that is not set has none.
+type Values = Vec<Option<SymValue>>;
 type Result<T> = std::result::Result<T, Refusal>;
 
 struct Executor<'a> {
@@ -111,7 +113,7 @@ struct Frame {
     /// What the target of each open label assigns.
     labels: Vec<(Label, Arc<[VarId]>)>,
     /// For each open loop, the values that it found in the variables that it assigns.
-    entries: Vec<(Arc<[VarId]>, Vec<Option<SymValue>>)>,
+    entries: Vec<(Arc<[VarId]>, Values)>,
     obligations: Obligations,
 }
 

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use semaprax_vcgen::ir::{Expr, Symbol};
 use semaprax_vcgen::{Moment, Point};
 
-use crate::candidates::{Row, Table};
+use super::{Row, Table};
 use crate::hints::distinct;
 
 pub type Key = (Symbol, Point);

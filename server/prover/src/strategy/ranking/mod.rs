@@ -1,32 +1,28 @@
 //! Measures for loops and recursion. Each is fitted to the steps that are known, and a step that the
 //! solver finds against it is added to those.
 
-use std::collections::BTreeMap;
+mod fits;
 
 use semaprax_lang::interp::Cause;
 use semaprax_smt::Term;
-use semaprax_vcgen::ir::{Op, Procedure, Stmt, Symbol, statements};
-use semaprax_vcgen::{
-    Lemmas, LoopRule, Model, Moment, Obligation, Outcome, Plan, Point, Probes, Step, Vc, Visit,
-};
+use semaprax_vcgen::ir::{Op, Procedure, Stmt, statements};
+use semaprax_vcgen::{Goal, Lemmas, LoopRule, Obligation, Outcome, Plan, Probes, Step, Vc};
 
+use self::fits::{Fits, steps};
 use super::Strategy;
 use super::induction::{Guesses, validate, with_bodies};
 use crate::budget;
-use crate::candidates::{Measures, Row, Tier};
+use crate::candidates::Tier;
 use crate::hints::{has_op, is_nonlinear};
-use crate::report::{HintFault, RejectedHint, Site};
+
 use crate::solve::Found;
 use crate::solver::{Answer, Stakes};
-use crate::task::{Doubt, Task};
+use crate::task::{Doubt, Member, Task};
 
 /// Of so many places, those that need no better measure are ruled out first, a part at a time.
 const MOST_AT_ONCE: usize = 40;
 
 pub struct Ranking;
-
-/// The measures of each loop, and of the call cycle under the first member's start.
-struct Fits(BTreeMap<(Symbol, Point), Measures>);
 
 impl Strategy for Ranking {
     fn name(&self) -> &'static str {
@@ -106,9 +102,9 @@ impl Strategy for Ranking {
 }
 
 /// A function that hangs on no input is worth knowing of even if it can run too deep.
-fn diverging(task: &Task<'_>, member: &crate::task::Member<'_>) -> Vec<Outcome> {
-    let all = if member.goals.contains(&semaprax_vcgen::Goal::Termination) {
-        semaprax_vcgen::Goal::Termination.outcomes(&member.procedure)
+fn diverging(task: &Task<'_>, member: &Member<'_>) -> Vec<Outcome> {
+    let all = if member.goals.contains(&Goal::Termination) {
+        Goal::Termination.outcomes(&member.procedure)
     } else {
         Vec::new()
     };
@@ -148,9 +144,7 @@ fn may_overflow_in_loop(task: &Task<'_>, plan: &Plan) -> bool {
         };
         let is_open = |site| {
             member.map_or(
-                task.members
-                    .iter()
-                    .any(|it| !it.is_settled(&semaprax_vcgen::Goal::Safety)),
+                task.members.iter().any(|it| !it.is_settled(&Goal::Safety)),
                 |it| !it.settled.contains(&Outcome::Fails(site)) || is_by_unrolling(site),
             )
         };
@@ -180,19 +174,19 @@ fn rank(task: &mut Task<'_>, mut plan: Plan, is_first: bool) {
     'rounds: for _ in 0..budget::MEASURE_ROUNDS {
         fits.write(task, &mut plan);
         let mut vcs = Vec::new();
-        for member in 0..task.members.len() {
+        for (member, given_up) in given_up.iter_mut().enumerate() {
             let Ok(mut vc) = task.translate(member, &plan, &probes) else {
                 return;
             };
             // The measure of a cycle is one claim, so its steps are kept only together.
-            let all = semaprax_vcgen::Goal::Termination.outcomes(&task.members[member].procedure);
+            let all = Goal::Termination.outcomes(&task.members[member].procedure);
             let is_wanted = |it: &Outcome| {
                 *it != Outcome::TooDeep
                     && (task.is_recursive() || !task.members[member].settled.contains(it))
             };
             let mut open: Vec<_> = all
                 .into_iter()
-                .filter(|it| is_wanted(it) && !given_up[member].contains(it))
+                .filter(|it| is_wanted(it) && !given_up.contains(it))
                 .collect();
             if open.len() > MOST_AT_ONCE {
                 let parts: Vec<_> = open
@@ -253,7 +247,7 @@ fn rank(task: &mut Task<'_>, mut plan: Plan, is_first: bool) {
                         Doubt::Spurious
                     };
                     task.members[member].doubts.insert(outcome.clone(), doubt);
-                    given_up[member].push(outcome);
+                    given_up.push(outcome);
                 }
             }
             vcs.push(vc);
@@ -311,171 +305,6 @@ fn seek_hang(task: &mut Task<'_>, member: usize, vc: &mut Vc) {
         let any = vc.terms.any_of(longer);
         if !diverging(task, &task.members[member]).is_empty() {
             task.find_small(member, &mut vc, any);
-        }
-    }
-}
-
-/// Each pass of a loop, and each call within the cycle, with the state that it starts from.
-fn steps(vc: &Vc) -> Vec<(Visit, Visit)> {
-    let visits = vc.visits();
-    let nexts = visits
-        .iter()
-        .enumerate()
-        .filter(|it| it.1.moment == Moment::Next);
-    let starts = |next: &Visit, it: &Visit| {
-        it.moment == Moment::Head
-            && it.point == next.point
-            && (it.function == next.function || it.point == Point::Start)
-    };
-    nexts
-        .filter_map(|(at, next)| {
-            Some((
-                visits[..at].iter().rfind(|it| starts(next, it))?.clone(),
-                next.clone(),
-            ))
-        })
-        .collect()
-}
-
-impl Fits {
-    fn new(task: &Task<'_>, plan: &Plan) -> Self {
-        let mut fits = BTreeMap::new();
-        for procedure in task.unfolded(plan) {
-            for the_loop in procedure.loops().into_iter().filter(|it| !it.is_bounded) {
-                let point = Point::Loop(the_loop.ordinal);
-                if let Some(LoopRule::Invariant { holds, .. }) =
-                    plan.loop_rule(&procedure.symbol, the_loop.ordinal)
-                {
-                    let measures = task.source(&procedure).measures_of_loop(
-                        the_loop,
-                        holds,
-                        &task.states(&procedure, point),
-                    );
-                    fits.insert((procedure.symbol.clone(), point), measures);
-                }
-            }
-        }
-        if task.is_recursive() {
-            let sources: Vec<_> = task
-                .members
-                .iter()
-                .map(|it| task.source(&it.procedure))
-                .collect();
-            fits.insert(
-                (task.members[0].procedure.symbol.clone(), Point::Start),
-                Measures::of_cycle(&sources),
-            );
-        }
-        Self(fits)
-    }
-
-    fn probes(&self, task: &Task<'_>) -> Probes {
-        let each = self
-            .0
-            .iter()
-            .flat_map(|((function, point), measures)| match point {
-                Point::Start => task
-                    .members
-                    .iter()
-                    .enumerate()
-                    .map(|(at, it)| ((it.procedure.symbol.clone(), *point), measures.probes(at)))
-                    .collect(),
-                _ => vec![((function.clone(), *point), measures.probes(0))],
-            });
-        each.collect()
-    }
-
-    fn write(&self, task: &Task<'_>, plan: &mut Plan) {
-        for (at, member) in task.members.iter().enumerate() {
-            let cycle = self
-                .0
-                .get(&(task.members[0].procedure.symbol.clone(), Point::Start));
-            let summary = plan
-                .summaries
-                .entry(member.procedure.symbol.clone())
-                .or_default();
-            (summary.ends, summary.decreases) =
-                (true, cycle.map_or(Vec::new(), |it| it.measure(at)));
-        }
-        for ((function, point), measures) in &self.0 {
-            if let Point::Loop(ordinal) = point
-                && let Some(LoopRule::Invariant { decreases, .. }) =
-                    plan.rules(function).loops.get_mut(ordinal)
-            {
-                *decreases = measures.measure(0);
-            }
-        }
-    }
-
-    /// Whether the model's steps gave another measure to try.
-    fn learn(&mut self, task: &Task<'_>, vc: &Vc, model: &Model) -> bool {
-        let row = |visit: &Visit| -> Row {
-            visit
-                .values
-                .iter()
-                .map(|term| model.value((*term)?))
-                .collect()
-        };
-        let mut is_changed = false;
-        for (before, after) in steps(vc).into_iter().filter(|it| model.holds(it.1.reach)) {
-            let function = if after.point == Point::Start {
-                &task.members[0].procedure.symbol
-            } else {
-                &after.function
-            };
-            if let Some(measures) = self.0.get_mut(&(function.clone(), after.point)) {
-                is_changed |= measures.add(row(&before), row(&after));
-            }
-        }
-        is_changed
-    }
-
-    fn report(&self, task: &mut Task<'_>) {
-        task.rejected
-            .retain(|it| it.fault != HintFault::DoesNotFall);
-        for (at, member) in task.members.iter_mut().enumerate() {
-            let (symbol, function) = (
-                &member.procedure.symbol,
-                task.prover.program.function(member.id),
-            );
-            member.tried.clear();
-            for ((_, point), measures) in self
-                .0
-                .iter()
-                .filter(|((function, point), _)| function == symbol || *point == Point::Start)
-            {
-                let own = member
-                    .procedure
-                    .loops()
-                    .into_iter()
-                    .find(|it| Point::Loop(it.ordinal) == *point);
-                if own.is_none_or(|it| !member.settled.contains(&Outcome::Diverges(it.site))) {
-                    member
-                        .tried
-                        .extend(measures.tried(if own.is_some() { 0 } else { at }));
-                }
-                let written = match own.map(|it| {
-                    &function
-                        .expr(member.procedure.sites[it.site as usize].expr)
-                        .kind
-                }) {
-                    Some(semaprax_lang::hir::ExprKind::Loop(source)) => source.decreases.first(),
-                    _ => function.decreases.first(),
-                };
-                let rejected = |expr: &semaprax_lang::hir::ExprId| RejectedHint {
-                    site: Site {
-                        function: symbol.clone(),
-                        expr: expr.0,
-                    },
-                    fault: HintFault::DoesNotFall,
-                    values: Vec::new(),
-                };
-                task.rejected.extend(
-                    written
-                        .filter(|_| measures.is_written_refuted())
-                        .map(rejected),
-                );
-            }
         }
     }
 }
