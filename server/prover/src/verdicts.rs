@@ -272,7 +272,7 @@ impl Judge<'_, '_> {
         let (risk, obstacle) = match open.min_by_key(telling) {
             _ if self.is_ruled_out(&crate::task::finishing(goal))
                 && witness.is_none()
-                && (matches!(goal, Goal::Postcondition(_))
+                && (matches!(*goal, Goal::Postcondition(index) if self.is_ruled_out(&Outcome::ClauseFails(index)))
                     || self.conclusion.holds(procedure, goal)) =>
             {
                 (
