@@ -32,6 +32,16 @@ impl Head<'_> {
                 .constants
                 .retain(|&number| own.clone().any(|it| contains(it, &number.into())));
         }
+        if self.tier == Tier::Products {
+            // A number whose square is bounded stops just past the root.
+            let roots: Vec<_> = table
+                .constants
+                .iter()
+                .filter(|&&it| it > 1 << 10)
+                .map(|it| it.isqrt() + 2)
+                .collect();
+            table.constants.extend(roots);
+        }
         let mut evaluator = Evaluator::new(self.source.ir);
         let (mut changing, flags) = (Vec::new(), self.flags());
         for place in &self.changing {

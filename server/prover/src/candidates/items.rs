@@ -159,6 +159,7 @@ impl Head<'_> {
             .chain(cuts.iter().flat_map(|it| [it.clone(), offset(it, 1)]))
             .chain(starts)
             .chain(limits)
+            .chain(self.changes(&len).then(|| len.at_entry()))
             .collect();
         let lens: Vec<_> = states
             .iter()
@@ -411,6 +412,7 @@ impl Head<'_> {
         .concat();
         let is_met = |other: &Expr| {
             *other == K
+                || self.cuts().contains(other)
                 || met.iter().any(|it| {
                     has_op(it, |op| *op == Op::Item) && names(it, other) || met.contains(other)
                 })

@@ -194,7 +194,7 @@ impl<'a> Houdini<'a> {
                 Some((key, guess, _))
                     if self.points.get(key).is_some_and(|it| !it.is_known(guess)) =>
                 {
-                    if is_nonlinear(guess) {
+                    if self.is_thorough || is_nonlinear(guess) {
                         Stakes::Low
                     } else {
                         Stakes::Least

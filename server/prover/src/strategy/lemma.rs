@@ -1,14 +1,16 @@
 //! Callers take a large or looping function by its contract, so they are told more of its result.
 
 use semaprax_lang::hir::FunctionKind;
-use semaprax_vcgen::Goal;
-use semaprax_vcgen::ir::{Expr, Op, Procedure};
+use semaprax_vcgen::ir::{Expr, Op, Procedure, Type};
+use semaprax_vcgen::{Goal, Obligation, Outcome, Point, Probes};
 
 use super::Strategy;
 use super::induction::{Guesses, adopt, validate};
 use crate::budget::{self, inputs};
 use crate::candidates::Tier;
-use crate::task::Task;
+use crate::hints::places;
+use crate::solver::{Answer, Stakes};
+use crate::task::{Member, Task};
 
 pub struct Lemma;
 
@@ -24,19 +26,12 @@ impl Strategy for Lemma {
         let is_large = |it: &Procedure| {
             !it.traits.loop_free || it.traits.weight > budget::LIGHT_CALLEE && !is_exact(it)
         };
-        let is_called = |it: &crate::task::Member<'_>| {
+        let is_called = |it: &Member<'_>| {
             task.prover.program.function(it.id).kind != FunctionKind::Law
                 && it.procedure.name != "main"
         };
-        // The solver could not follow the body before, or callers will have to look into it anyway.
-        let is_lost = task.is_loop_free()
-            && (task.solver.unanswered > 0
-                || task
-                    .members
-                    .iter()
-                    .any(|it| it.runs.has_failed() || it.runs.witness(&Goal::Safety).is_none()));
+
         !task.steps.is_empty()
-            && !is_lost
             && task
                 .members
                 .iter()
@@ -44,6 +39,15 @@ impl Strategy for Lemma {
     }
 
     fn run(&self, task: &mut Task<'_>) {
+        if task.members.len() == 1 && !task.is_recursive() {
+            claim_ranges(task, 0);
+        }
+        // The solver could not follow the body before, or callers will have to look into it anyway.
+        let is_lost =
+            |it: &Member<'_>| it.runs.has_failed() || it.runs.witness(&Goal::Safety).is_none();
+        if task.is_loop_free() && (task.solver.unanswered > 0 || task.members.iter().any(is_lost)) {
+            return;
+        }
         task.members
             .iter_mut()
             .for_each(|it| it.runs.sample(inputs::ALL / 3));
@@ -96,4 +100,42 @@ impl Strategy for Lemma {
             }
         }
     }
+}
+
+/// What the ranges of its terms say of each part of the result. No run need reach such a bound, and no search could find it.
+fn claim_ranges(task: &mut Task<'_>, member: usize) -> Option<()> {
+    let (procedure, mut plan) = (task.members[member].procedure.clone(), task.plan.clone());
+    let parts = places(procedure.result, &procedure.variable(procedure.result).ty);
+    let (parts, limits): (Vec<_>, Vec<_>) = parts
+        .into_iter()
+        .filter(|it| !matches!(it.ty, Type::Float))
+        .filter_map(|it| Some((it.expr, it.ty.range()?.bounds()?)))
+        .unzip();
+    let probes = Probes::from([((procedure.symbol.clone(), Point::Return), parts.clone())]);
+    let vc = (!parts.is_empty()).then(|| task.translate(member, &plan, &probes).ok())??;
+    let mut facts = Vec::new();
+    for ((part, (least, most)), term) in parts
+        .iter()
+        .zip(limits)
+        .zip(vc.visits().last()?.values.iter())
+    {
+        let range = vc.terms.range((*term)?);
+        facts.extend(range.low().filter(|&it| it > least).map(|it| part.ge(it)));
+        facts.extend(range.high().filter(|&it| it < most).map(|it| part.le(it)));
+    }
+    let claims: Vec<_> = facts
+        .iter()
+        .map(|it| Obligation::Outcome(Outcome::FactFalse(it.clone())))
+        .collect();
+    plan.summaries
+        .get_mut(&procedure.symbol)
+        .filter(|_| !facts.is_empty())?
+        .facts
+        .extend(facts);
+    let mut vc = task.translate(member, &plan, &Probes::new()).ok()?;
+    let is_shown = matches!(
+        task.solver.discharge(&mut vc, &claims, &[], Stakes::Least),
+        Answer::Unsat
+    ) && task.validate_side_conditions(&mut vc);
+    is_shown.then(|| adopt(task, &[vc]))
 }
