@@ -5,8 +5,8 @@ use semaprax_vcgen::ir::{Expr, Op, Type};
 use super::head::Head;
 use super::{Tier, atoms};
 use crate::hints::{
-    Evaluator, choices, conjuncts, contains, distinct, has_op, is_nonlinear, offset, parts,
-    simplify, split_constant, substitute,
+    Evaluator, choices, conjuncts, contains, distinct, has_op, increment, is_nonlinear, offset,
+    parts, simplify, split_constant, substitute,
 };
 
 const MOST_CONDITIONS: usize = 40;
@@ -173,6 +173,7 @@ impl Head<'_> {
     }
 
     /// What was tested of a value holds of the variable that is then given it, as of each end in a bisection.
+    /// What was tested of a variable before a step still holds of it less that step.
     pub fn carried(&self) -> Vec<Expr> {
         let mut guesses = Vec::new();
         for place in self
@@ -186,6 +187,16 @@ impl Head<'_> {
                 .filter(|it| !contains(place, &it.1))
                 .take(MOST_PAIRED)
             {
+                if self.tier == Tier::Cases
+                    && let Some(step) =
+                        increment(&value, place).filter(|it| !self.changes(it) && self.can_say(it))
+                {
+                    let tests = conjuncts(&condition)
+                        .into_iter()
+                        .filter(|it| contains(it, place) && self.can_say(it) && !is_nonlinear(it));
+                    guesses
+                        .extend(tests.map(|it| substitute(&it, place, &(place.clone() - &step))));
+                }
                 let (base, shift) = split_constant(&value);
                 let tests = conjuncts(&condition)
                     .into_iter()

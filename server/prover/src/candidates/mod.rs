@@ -82,9 +82,9 @@ impl Source<'_> {
         } else {
             head.table()
         };
-        let mut guesses = head.unchanged.clone();
+        let mut guesses = [head.unchanged.clone(), head.carried()].concat();
         guesses.extend(if is_repeat { Vec::new() } else { head.mined() });
-        guesses.extend(head.carried());
+
         if matches!(tier, Tier::Sequences | Tier::Order) && self.suits(tier) {
             let linear: Vec<_> = table
                 .guesses()

@@ -48,6 +48,12 @@ pub fn increment(next: &Expr, place: &Expr) -> Option<Expr> {
 
 /// The values between which it chooses, each with the conditions that lead to it.
 pub fn choices(expr: &Expr) -> Vec<(Expr, Expr)> {
+    if let Some((op @ (Op::Add | Op::Sub), [chosen @ Expr::Op(Op::Ite, _), other])) = expr.as_op() {
+        let each = choices(chosen).into_iter();
+        return each
+            .map(|(condition, value)| (condition, build(op, &[value, other.clone()])))
+            .collect();
+    }
     let Some((Op::Ite, [condition, a, b])) = expr.as_op() else {
         return vec![(true.into(), expr.clone())];
     };
