@@ -87,6 +87,13 @@ const ALGORITHMS: &[Algorithm] = &[
             ensures «result >= 0¦result == a + b¦a <= 0 || a > 7 || result > SELF(a - 1, b)¦result == SELF(a, b)¦b != 7 || SELF(a, b) < result»",
         body: "if a «<=¦==» 0 { «b¦occurrences(array_as_slice(table), 0u8)¦choose(true, b, 0)» } else { «1 + ¦»SELF(«a - 1¦a - 2¦a - b¦a / 2», b) }",
     },
+    Algorithm {
+        params: &[("a", I64), ("b", I64)],
+        returns: I64,
+        clauses: "requires a >= 0 && a <= 7 && b >= 0 && b <= 7
+            ensures «result == SELF(a, b) && result == a + b¦result == 99 || SELF(b, a) == 99¦a == 0 || result > SELF(a - 1, b)»",
+        body: "a «+¦*» b",
+    },
 ];
 
 impl Writer {

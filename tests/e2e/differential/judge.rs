@@ -17,6 +17,8 @@ pub struct Judge<'p> {
     runs: Vec<(Vec<Value>, Observation)>,
     /// They are all that there are, and each ran to its end.
     is_exhaustive: bool,
+    /// Every input was run until it ended, or was seen never to.
+    is_settled: bool,
 }
 
 /// What one run says of one goal.
@@ -36,7 +38,16 @@ impl<'p> Judge<'p> {
             .iter()
             .flat_map(|(_, seen)| stops(seen))
             .any(|stop| !matches!(stop, Stop::Failure(_)));
+        let is_open = |stop: &&Stop| {
+            !matches!(
+                stop,
+                Stop::Failure(_) | Stop::TooDeep { .. } | Stop::Diverges { .. }
+            )
+        };
+        let is_settled =
+            function.is_closed && !runs.iter().any(|(_, seen)| stops(seen).iter().any(is_open));
         Self {
+            is_settled,
             program,
             id,
             runs,
@@ -49,13 +60,25 @@ impl<'p> Judge<'p> {
     }
 
     pub fn verdict(&self, goal: &Goal, verdict: &Verdict) -> Result<(), String> {
-        let returns = self
-            .runs
-            .iter()
-            .any(|(_, seen)| matches!(seen, Observation::Returned { .. }));
+        let finishes = |seen: &Observation| match (seen, goal) {
+            (Observation::Returned { ensures, .. }, Goal::Postcondition(index)) => {
+                ensures[*index].is_ok()
+            }
+            (Observation::Returned { ensures, .. }, _) => ensures
+                .iter()
+                .find(|it| **it != Ok(true))
+                .is_none_or(Result::is_ok),
+            _ => false,
+        };
+        let returns = self.runs.iter().any(|(_, seen)| finishes(seen));
+        let has_endless_clause = self.runs.iter().any(|(_, seen)| matches!(seen, Observation::Returned { ensures, .. } if ensures.iter().any(|it| matches!(it, Err(Stop::TooDeep { .. })))));
         match verdict {
-            Verdict::Proved(_) if self.is_exhaustive && !returns && *goal != Goal::Termination => {
-                Err("proved, though no input returns".to_owned())
+            Verdict::Proved(_)
+                if (self.is_settled || has_endless_clause)
+                    && !returns
+                    && *goal != Goal::Termination =>
+            {
+                Err("proved, though no input gets through the body and the clause".to_owned())
             }
             Verdict::Proved(_) => self.never("proved", |seen| {
                 matches!(evidence(seen, goal), Evidence::Violated | Evidence::Trapped)

@@ -18,7 +18,7 @@ const STACK_BYTES: usize = 256 << 20;
 fn the_prover_agrees_with_running_every_input() {
     let mut trial = Trial::default();
     let mut wrong = Vec::new();
-    for seed in seeds(100) {
+    for seed in seeds(120) {
         let started = Instant::now();
         // A long run goes on past a program that cannot be written, and fails at its end.
         let Ok(generated) = std::panic::catch_unwind(|| Generated::new(seed)) else {
