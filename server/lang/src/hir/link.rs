@@ -9,6 +9,7 @@ impl Program {
         let [functions, adts, items] =
             [self.functions.len(), self.adts.len(), self.item_types.len()]
                 .map(|count| count as u32);
+        self.code = Default::default();
         let function = |id: &mut FuncId| id.0 += functions;
         let ty = |ty: &mut Ty| match ty {
             Ty::Adt(AdtId(id)) => *id += adts,

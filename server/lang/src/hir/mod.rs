@@ -61,6 +61,7 @@ pub struct Program {
     pub max_output: usize,
     /// What each [`TyId`] after those of the scalars stands for.
     pub(crate) item_types: Vec<Ty>,
+    pub(crate) code: crate::interp::CodeCache,
 }
 
 impl Program {

@@ -1,15 +1,38 @@
 //! A function as instructions for a register machine. Its locals are its first registers.
 
-use std::cell::{Cell, OnceCell};
+use std::sync::OnceLock;
 
 use super::Cause;
 use super::slice::Slice;
-use crate::hir::{BinaryOp, Builtin, ExprId, FuncId, Function, IntTy};
+use crate::hir::{BinaryOp, Builtin, ExprId, FuncId, IntTy};
 use crate::value::Value;
 
-pub(super) struct Code<'p> {
+/// The functions of one program that have been run, on any thread. A copy has none, as the program may then be changed.
+#[derive(Default)]
+pub(crate) struct CodeCache(OnceLock<Box<[OnceLock<Box<Code>>]>>);
+
+impl CodeCache {
+    #[inline]
+    pub(super) fn slot(&self, id: FuncId, functions: usize) -> Option<&OnceLock<Box<Code>>> {
+        let empty = || (0..functions).map(|_| OnceLock::new()).collect();
+        self.0.get_or_init(empty).get(id.index())
+    }
+}
+
+impl Clone for CodeCache {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+impl std::fmt::Debug for CodeCache {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str("CodeCache")
+    }
+}
+
+pub(super) struct Code {
     pub id: FuncId,
-    pub function: &'p Function,
     /// The `requires` clauses, the body and the `ensures` clauses, in that order.
     pub ops: Vec<Op>,
     /// Beside `ops`: the expression that is blamed if one stops the run.
@@ -23,9 +46,7 @@ pub(super) struct Code<'p> {
     pub body: Label,
     pub ensures: Vec<Label>,
     /// By ordinal, from 1.
-    pub slices: Vec<OnceCell<Option<Slice>>>,
-    /// The last run in which a result of it was remembered.
-    pub remembered_in: Cell<u64>,
+    pub slices: Vec<OnceLock<Option<Slice>>>,
 }
 
 pub(super) type Reg = u32;

@@ -1,6 +1,5 @@
 //! Runs instructions.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use super::builtin::{Fault, below, length, take};
@@ -11,7 +10,7 @@ use crate::hir::{BinaryOp, ExprKind, FuncId, LoopHead, Scalar, Ty};
 use crate::value::Value;
 
 pub(super) struct Frame<'p> {
-    pub code: Rc<Code<'p>>,
+    pub code: &'p Code,
     /// Where its registers begin on the stack.
     pub base: usize,
     /// The next instruction.
@@ -27,9 +26,9 @@ pub(super) struct Caller<'p> {
 
 impl<'p> Machine<'p> {
     /// Runs one clause or the body of the outermost frame. It gives false for a clause that is.
-    pub(super) fn execute(&mut self, code: &Rc<Code<'p>>, part: Label) -> Result<bool, Stop> {
+    pub(super) fn execute(&mut self, code: &'p Code, part: Label) -> Result<bool, Stop> {
         let mut frame = Frame {
-            code: code.clone(),
+            code,
             base: 0,
             at: part as usize,
         };
@@ -60,7 +59,7 @@ impl<'p> Machine<'p> {
         loop {
             let (mut at, mut steps) = (frame.at, 0);
             let registers = &mut stack[frame.base..];
-            let op = self.run_in_frame(&frame.code, frame.base, registers, &mut at, &mut steps);
+            let op = self.run_in_frame(frame.code, frame.base, registers, &mut at, &mut steps);
             frame.at = at;
             let paid = self.spend(steps);
             match (op?, paid?) {
@@ -85,7 +84,7 @@ impl<'p> Machine<'p> {
     #[inline(always)]
     fn run_in_frame(
         &mut self,
-        code: &Code<'p>,
+        code: &Code,
         base: usize,
         registers: &mut [Value],
         at: &mut usize,
@@ -223,12 +222,13 @@ impl<'p> Machine<'p> {
 
     /// The instructions that cost more than a call does.
     #[inline(never)]
-    fn perform(&mut self, op: Op, code: &Code<'p>, at: usize, registers: &mut [Value]) -> Flow<()> {
-        let site = code.function.expr(code.sites[at]);
+    fn perform(&mut self, op: Op, code: &Code, at: usize, registers: &mut [Value]) -> Flow<()> {
+        let function = self.program.function(code.id);
+        let site = function.expr(code.sites[at]);
         let (to, value) = match op {
             Op::Builtin(builtin, to, first, count) => {
                 let args = &mut registers[first as usize..][..count as usize];
-                let value = self.apply(builtin, args, code.function, site);
+                let value = self.apply(builtin, args, function, site);
                 args.iter_mut().for_each(|arg| set(arg, Value::Unit));
                 (to, value?)
             }
@@ -294,23 +294,24 @@ impl<'p> Machine<'p> {
     #[inline(never)]
     fn at_head(
         &mut self,
-        code: &Code<'p>,
+        code: &Code,
         at: usize,
         place: usize,
         pass: u64,
         registers: &[Value],
     ) -> Flow<()> {
-        let ExprKind::Loop(the_loop) = &code.function.expr(code.sites[at]).kind else {
+        let function = self.program.function(code.id);
+        let ExprKind::Loop(the_loop) = &function.expr(code.sites[at]).kind else {
             return Err(Fault::IllTyped);
         };
-        let locals = &registers[..code.function.locals.len()];
+        let locals = &registers[..function.locals.len()];
         if let Some(observer) = &mut self.observer {
             observer.loop_head(code.id, the_loop.ordinal, pass, self.frames, locals);
         }
         if let LoopHead::While(condition) = the_loop.head
             && super::hang::is_watched(pass)
             && let Some(slice) = code.slices[the_loop.ordinal as usize - 1]
-                .get_or_init(|| super::slice::Slice::of(code.function, the_loop, condition))
+                .get_or_init(|| super::slice::Slice::of(function, the_loop, condition))
         {
             self.watch(slice, place, pass, locals)?;
         }
@@ -318,13 +319,17 @@ impl<'p> Machine<'p> {
     }
 
     #[cold]
-    fn report_result(&mut self, code: &Code<'p>, registers: &[Value]) {
+    fn report_result(&mut self, code: &Code, registers: &[Value]) {
         let args = self
             .entry_args
             .last()
             .filter(|_| self.callers.last().is_none_or(|it| it.call.is_some()));
         if let (Some(observer), Some(args)) = (&mut self.observer, args) {
-            observer.returned(code.id, args, &registers[code.function.result.index()]);
+            observer.returned(
+                code.id,
+                args,
+                &registers[self.program.function(code.id).result.index()],
+            );
         }
     }
 
@@ -341,7 +346,7 @@ impl<'p> Machine<'p> {
             return Err(Stop::TooDeep { function, trace }.into());
         }
         let inner = self.frame(callee, stack, frame.base + first as usize)?;
-        match self.recall(&inner.code, &stack[inner.base..]) {
+        match self.recall(inner.code, &stack[inner.base..]) {
             Ok(value) => stack[frame.base + to as usize] = value,
             Err(pending) => {
                 self.frames += 1;
@@ -359,7 +364,7 @@ impl<'p> Machine<'p> {
         call: Option<(Reg, Pending)>,
     ) {
         if self.observer.is_some() {
-            let function = inner.code.function;
+            let function = self.program.function(inner.code.id);
             let (args, rest) =
                 stack[inner.base..][..function.locals.len()].split_at_mut(function.param_count);
             self.entry_args.push(args.to_vec());
@@ -374,7 +379,7 @@ impl<'p> Machine<'p> {
             return;
         };
         let Frame { code, base, .. } = std::mem::replace(frame, caller.frame);
-        let value = take(&mut stack[base + code.function.result.index()]);
+        let value = take(&mut stack[base + self.program.function(code.id).result.index()]);
         for &holder in &code.holders {
             set(&mut stack[base + holder as usize], Value::Unit);
         }
@@ -382,7 +387,7 @@ impl<'p> Machine<'p> {
             self.entry_args.pop();
         }
         if let Some((to, pending)) = caller.call {
-            self.remember(&code, &stack[base..], &value, pending);
+            self.remember(code, &stack[base..], &value, pending);
             self.frames -= 1;
             set(&mut stack[frame.base + to as usize], value);
         }

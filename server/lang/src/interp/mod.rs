@@ -15,12 +15,10 @@ mod sequence;
 mod slice;
 mod text;
 
-use std::rc::Rc;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 pub(crate) use arithmetic::total_order;
+pub(crate) use code::CodeCache;
 pub use files::is_path;
 pub use host::{Host, Improviser};
 pub use outcome::{Cause, Failure, Observation, Resource, Stop};
@@ -30,7 +28,7 @@ use self::code::Code;
 use crate::hir::{ExprId, FuncId, FunctionKind, Program};
 use crate::value::Value;
 
-/// Runs functions of one program. It compiles each on its first call, so use one machine for many runs.
+/// Runs functions of one program. Each is compiled on its first call, and kept with the program.
 pub struct Machine<'p> {
     /// With none, output is dropped and reading input is [`Stop::Io`].
     pub host: Option<Host>,
@@ -46,9 +44,6 @@ pub struct Machine<'p> {
     /// The count of steps when the fuel has run out, and the count at which the budget has.
     granted: u64,
     last_step: u64,
-    codes: FxHashMap<FuncId, Rc<Code<'p>>>,
-    /// Counts from 1.
-    runs: u64,
     /// The registers of every live frame.
     stack: Vec<Value>,
     callers: Vec<execute::Caller<'p>>,
@@ -102,8 +97,6 @@ impl<'p> Machine<'p> {
             granted: 0,
             last_step: steps,
             stack: Vec::new(),
-            codes: FxHashMap::default(),
-            runs: 0,
             callers: Vec::new(),
             frames: 0,
             entry_args: Vec::new(),
@@ -136,12 +129,12 @@ impl<'p> Machine<'p> {
     /// A real run: a false clause of the function itself is a failure like any other.
     pub fn call(&mut self, function: FuncId, args: &[Value]) -> Result<Value, Stop> {
         let outcome = self.start(function, args).and_then(|code| {
-            let written = code.function;
+            let written = self.program.function(function);
             let broken = |clause: ExprId, cause| {
                 let trace = vec![(function, clause)];
                 Err(Stop::Failure(Failure { cause, trace }))
             };
-            if let Some(index) = self.first_false(&code, &code.requires)? {
+            if let Some(index) = self.first_false(code, &code.requires)? {
                 return broken(
                     written.requires[index].expr,
                     match written.kind {
@@ -150,8 +143,8 @@ impl<'p> Machine<'p> {
                     },
                 );
             }
-            let value = self.body(&code)?;
-            match self.first_false(&code, &code.ensures)? {
+            let value = self.body(code)?;
+            match self.first_false(code, &code.ensures)? {
                 Some(index) => broken(written.ensures[index].expr, Cause::Ensures(index)),
                 None => Ok(value),
             }
@@ -161,11 +154,11 @@ impl<'p> Machine<'p> {
 
     pub fn observe(&mut self, function: FuncId, args: &[Value]) -> Observation {
         let observed = self.start(function, args).and_then(|code| {
-            if let Some(clause) = self.first_false(&code, &code.requires)? {
+            if let Some(clause) = self.first_false(code, &code.requires)? {
                 return Ok(Observation::Rejected(clause));
             }
-            let value = self.body(&code)?;
-            let ensures = self.each_ensures(&code);
+            let value = self.body(code)?;
+            let ensures = self.each_ensures(code);
             Ok(Observation::Returned { value, ensures })
         });
         observed.unwrap_or_else(Observation::Stopped)
@@ -178,7 +171,7 @@ impl<'p> Machine<'p> {
         args: &[Value],
     ) -> Result<Option<usize>, Stop> {
         let code = self.start(function, args)?;
-        self.first_false(&code, &code.requires)
+        self.first_false(code, &code.requires)
     }
 
     /// Each `ensures` clause taken alone, as if the body had given `result`.
@@ -190,14 +183,14 @@ impl<'p> Machine<'p> {
     ) -> Vec<Result<bool, Stop>> {
         match self.start(function, args) {
             Ok(code) => {
-                self.stack[code.function.result.index()] = result.clone();
-                self.each_ensures(&code)
+                self.stack[self.program.function(function).result.index()] = result.clone();
+                self.each_ensures(code)
             }
             Err(stop) => vec![Err(stop); self.program.function(function).ensures.len()],
         }
     }
 
-    fn each_ensures(&mut self, code: &Rc<Code<'p>>) -> Vec<Result<bool, Stop>> {
+    fn each_ensures(&mut self, code: &'p Code) -> Vec<Result<bool, Stop>> {
         // Each has all that the body left, so that an endless one does not starve the next.
         let left = self.last_step - self.steps_used();
         let run = |&clause: &_| {
@@ -209,7 +202,7 @@ impl<'p> Machine<'p> {
 
     fn first_false(
         &mut self,
-        code: &Rc<Code<'p>>,
+        code: &'p Code,
         clauses: &[code::Label],
     ) -> Result<Option<usize>, Stop> {
         for (index, &clause) in clauses.iter().enumerate() {
@@ -220,22 +213,21 @@ impl<'p> Machine<'p> {
         Ok(None)
     }
 
-    fn body(&mut self, code: &Rc<Code<'p>>) -> Result<Value, Stop> {
+    fn body(&mut self, code: &'p Code) -> Result<Value, Stop> {
         self.execute(code, code.body)?;
-        Ok(self.stack[code.function.result.index()].clone())
+        Ok(self.stack[self.program.function(code.id).result.index()].clone())
     }
 
-    fn start(&mut self, function: FuncId, args: &[Value]) -> Result<Rc<Code<'p>>, Stop> {
+    fn start(&mut self, function: FuncId, args: &[Value]) -> Result<&'p Code, Stop> {
         (self.granted, self.fuel) = (0, 0);
         self.allow(self.budget);
         self.discard_output();
-        self.runs += 1;
         self.world = host::World::default();
         self.memory = recall::Memory::default();
         let code = self
             .code(function)
             .ok()
-            .filter(|code| code.function.param_count == args.len());
+            .filter(|_| self.program.function(function).param_count == args.len());
         let code = code.ok_or(Stop::Unsupported(function))?;
         self.entry_args.clear();
         self.entry_args
@@ -247,16 +239,13 @@ impl<'p> Machine<'p> {
     }
 
     #[inline]
-    fn code(&mut self, id: FuncId) -> Flow<Rc<Code<'p>>> {
-        if let Some(code) = self.codes.get(&id) {
-            return Ok(code.clone());
+    fn code(&self, id: FuncId) -> Flow<&'p Code> {
+        let (program, function) = (self.program, self.program.function(id));
+        let slot = program.code.slot(id, program.functions.len());
+        match slot.filter(|_| function.gap.is_none() && function.kind != FunctionKind::Import) {
+            Some(slot) => Ok(slot.get_or_init(|| Box::new(compile::compile(program, id)))),
+            None => Err(Stop::Unsupported(id).into()),
         }
-        let function = self.program.function(id);
-        if function.gap.is_some() || function.kind == FunctionKind::Import {
-            return Err(Stop::Unsupported(id).into());
-        }
-        let code = Rc::new(compile::compile(self.program, id));
-        Ok(self.codes.entry(id).or_insert(code).clone())
     }
 
     fn discard_output(&mut self) {

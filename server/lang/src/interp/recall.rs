@@ -1,10 +1,10 @@
 //! Remembers what long pure calls returned, so that a diamond of calls is not run once for each path.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::Code;
 use super::{MAX_FRAMES, Machine};
-use crate::hir::FuncId;
+use crate::hir::{FuncId, Program};
 use crate::value::Value;
 
 /// A shorter call is cheaper to make again than to look up.
@@ -16,6 +16,8 @@ const MOST_BYTES: usize = 4 << 20;
 pub(super) struct Memory {
     /// Each result, with how many frames its call took above its own.
     results: FxHashMap<Key, (Value, u32)>,
+    /// Those that have any.
+    functions: FxHashSet<FuncId>,
     bytes: usize,
     deepest_frame: u32,
 }
@@ -32,11 +34,12 @@ pub(super) struct Pending {
 impl Machine<'_> {
     /// The result of a call that is about to be made, if it is known.
     #[inline]
-    pub(super) fn recall(&mut self, code: &Code<'_>, args: &[Value]) -> Result<Value, Pending> {
+    pub(super) fn recall(&mut self, code: &Code, args: &[Value]) -> Result<Value, Pending> {
         let (frame, memory) = (self.frames + 1, &mut self.memory);
         // A call that would now go too deep is made again, to find where.
-        if code.remembered_in.get() == self.runs
-            && let Some((value, frames)) = key(code, args).and_then(|key| memory.results.get(&key))
+        if memory.functions.contains(&code.id)
+            && let Some((value, frames)) =
+                key(self.program, code.id, args).and_then(|key| memory.results.get(&key))
             && frame + frames <= MAX_FRAMES
         {
             memory.deepest_frame = memory.deepest_frame.max(frame + frames);
@@ -50,18 +53,12 @@ impl Machine<'_> {
     }
 
     #[inline]
-    pub(super) fn remember(
-        &mut self,
-        code: &Code<'_>,
-        args: &[Value],
-        value: &Value,
-        before: Pending,
-    ) {
+    pub(super) fn remember(&mut self, code: &Code, args: &[Value], value: &Value, before: Pending) {
         // An import need declare no effect, and yet may answer otherwise the next time.
         if self.steps_used() - before.steps >= SHORTEST_REMEMBERED
             && self.world.changes == before.changes
             && self.memory.bytes < MOST_BYTES
-            && let Some(key) = key(code, args)
+            && let Some(key) = key(self.program, code.id, args)
         {
             let memory = &mut self.memory;
             memory.bytes +=
@@ -69,19 +66,19 @@ impl Machine<'_> {
             memory
                 .results
                 .insert(key, (value.clone(), memory.deepest_frame - self.frames));
-            code.remembered_in.set(self.runs);
+            memory.functions.insert(code.id);
         }
         self.memory.deepest_frame = self.memory.deepest_frame.max(before.deepest_frame);
     }
 }
 
 /// `None` unless the callee has no effects, and takes only integers and truth values.
-fn key(code: &Code<'_>, args: &[Value]) -> Option<Key> {
-    let function = Some(code.function).filter(|function| function.effects.is_empty())?;
+fn key(program: &Program, id: FuncId, args: &[Value]) -> Option<Key> {
+    let function = Some(program.function(id)).filter(|function| function.effects.is_empty())?;
     let args = args[..function.param_count].iter().map(|arg| match arg {
         Value::Int(number) => Some(*number),
         Value::Bool(truth) => Some((*truth).into()),
         _ => None,
     });
-    Some((code.id, args.collect::<Option<_>>()?))
+    Some((id, args.collect::<Option<_>>()?))
 }

@@ -111,7 +111,7 @@ impl Value {
     }
 
     /// The memory that it keeps alive, or more than `enough` if that is so.
-    pub(crate) fn bytes_held(&self, enough: usize) -> usize {
+    pub fn bytes_held(&self, enough: usize) -> usize {
         let mut bytes = size_of::<Self>();
         match self {
             Self::Text(text) => bytes += text.len(),

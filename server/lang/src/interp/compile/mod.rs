@@ -3,7 +3,7 @@
 mod control;
 mod expr;
 
-use std::cell::{Cell, OnceCell};
+use std::sync::OnceLock;
 
 use super::Cause;
 use super::code::{Arg, Code, Label, Op, Reg};
@@ -12,7 +12,7 @@ use crate::hir::{
 };
 use crate::value::Value;
 
-pub(super) fn compile(program: &Program, id: FuncId) -> Code<'_> {
+pub(super) fn compile(program: &Program, id: FuncId) -> Code {
     let function = program.function(id);
     let mut compiler = Compiler {
         program,
@@ -63,7 +63,6 @@ pub(super) fn compile(program: &Program, id: FuncId) -> Code<'_> {
     }
     Code {
         id,
-        function,
         ops,
         sites,
         constants,
@@ -75,8 +74,7 @@ pub(super) fn compile(program: &Program, id: FuncId) -> Code<'_> {
         requires,
         body,
         ensures,
-        slices: (0..ordinals).map(|_| OnceCell::new()).collect(),
-        remembered_in: Cell::new(0),
+        slices: (0..ordinals).map(|_| OnceLock::new()).collect(),
     }
 }
 
