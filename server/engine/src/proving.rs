@@ -156,6 +156,12 @@ impl<'a> Proofs<'a> {
 
     /// `units` comes from [`Self::load`], and `watch` is told now and then how many are done.
     pub fn prove_units(&self, units: &[usize], watch: Option<&dyn Fn(usize)>) -> Result<(), Error> {
+        // Small functions first, so that results come early, and then from the top of the source.
+        let mut units = units.to_vec();
+        units.sort_by_key(|&unit| {
+            let unit = &self.analysis.graph().units()[unit];
+            (unit.traits.weight.checked_ilog2(), unit.functions.first())
+        });
         let job_of: HashMap<usize, usize> = units.iter().copied().zip(0..).collect();
         let needs: Vec<Vec<usize>> = (units.iter())
             .map(|&unit| {

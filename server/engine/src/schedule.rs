@@ -12,7 +12,7 @@ use crate::STACK_BYTES;
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(50);
 
-/// `needs[job]` lists earlier jobs. The first error or panic stops what has not started.
+/// Of the jobs whose `needs` are done, the earliest starts first. An error or a panic stops what has not started.
 ///
 /// `watch` is called on this thread, now and then, with the number of jobs done.
 pub fn run(
