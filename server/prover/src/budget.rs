@@ -17,6 +17,8 @@ pub const FIRST_TRY: u64 = 20;
 pub const SECOND_TRY: u64 = 3;
 /// A longer script is not tried in a warm process first, since it would often be read twice.
 pub const WARM_SCRIPT: u64 = 8_000;
+/// A longer one is not asked at all unless the stage can pay for its reading.
+pub const LONG_SCRIPT: u64 = 200_000;
 /// A unit of nonlinear reasoning takes several times as long.
 pub const NONLINEAR_COST: u64 = 3;
 /// So does one about many divisions, even by constants.
@@ -65,6 +67,8 @@ pub mod inputs {
 
 /// How many steps and terms a translation may take.
 pub const TRANSLATION_SIZE: usize = 500_000;
+/// The same for one that only looks for an input.
+pub const SEARCH_SIZE: usize = 40_000;
 /// A loop-free callee of up to this many expressions is cheaper, and exact, by its body.
 pub const LIGHT_CALLEE: u64 = 250;
 /// So many expressions are written out for a callee that may fail, and at most for any.

@@ -86,6 +86,19 @@ pub fn unfolded(ir: &Ir<'_>, roots: Vec<Rc<Procedure>>, plan: &Plan) -> Vec<Rc<P
     [roots, others].concat()
 }
 
+/// The functions without loops of each call cycle that the procedures call into.
+pub fn recursive_callees(ir: &Ir<'_>, callers: &[Rc<Procedure>]) -> Vec<Rc<Procedure>> {
+    let reached = callers.iter().flat_map(|it| callees(ir, it));
+    let cycles = distinct(reached.filter_map(|it| it.traits.cycle));
+    let members = cycles
+        .into_iter()
+        .flat_map(|it| &ir.graph.units()[it].functions);
+    members
+        .map(|&id| ir.of(id))
+        .filter(|it| it.body.is_some() && !it.is_invariant && it.loops().is_empty())
+        .collect()
+}
+
 fn is_by_body(plan: &Plan, procedure: &Procedure) -> bool {
     matches!(
         plan.call_rule(&procedure.symbol),

@@ -185,10 +185,21 @@ impl<'a> Task<'a> {
 
     /// Runs an input of which the formula holds.
     pub fn find(&mut self, member: usize, vc: &mut Vc, formula: Term, wanted: &[Term]) -> Found {
+        self.find_with(Stakes::Low, member, vc, formula, wanted)
+    }
+
+    pub fn find_with(
+        &mut self,
+        stakes: Stakes,
+        member: usize,
+        vc: &mut Vc,
+        formula: Term,
+        wanted: &[Term],
+    ) -> Found {
         let mut question = vc.search(formula, &[]);
         let reader = self.reader(member, vc, question.formula());
         question.want(&vc.terms, &[&reader.wanted(), wanted].concat());
-        match self.solver.answer(vc, &question, false, Stakes::Low) {
+        match self.solver.answer(vc, &question, false, stakes) {
             Answer::Unsat => Found::Nothing,
             Answer::Sat(model) => {
                 let ending = self.run_model(member, reader.read(&vc.terms, &model));

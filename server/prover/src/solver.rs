@@ -163,6 +163,9 @@ impl<'a> BudgetedSolver<'a> {
         };
         // Reading a script takes units too.
         let reading = question.script().text.len() as u64;
+        if reading > budget::LONG_SCRIPT && budget::BYTE_COST * reading > self.allowance {
+            return Reply::Unknown;
+        }
         let [first, second] = [budget::FIRST_TRY * cut, budget::SECOND_TRY * cost.min(4)]
             .map(|part| self.rlimit / part + reading * if cost == 1 { 3 } else { 1 });
         // The older engine is the quicker on large linear scripts, but weak at division.

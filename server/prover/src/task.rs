@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use semaprax_lang::hir::{FuncId, FunctionKind};
-use semaprax_vcgen::ir::{Expr, Ir, Procedure, Stmt, Symbol};
+use semaprax_vcgen::ir::{Expr, Ir, Procedure, SiteId, Stmt, Symbol};
 use semaprax_vcgen::{
     CallGraph, Claim, Conclusion, Goal, Outcome, Plan, Point, Probes, Refusal, Request, Step,
     Summary, Vc,
@@ -52,6 +52,7 @@ pub struct Member<'a> {
     pub doubts: BTreeMap<Outcome, Doubt>,
     /// The measures that were last tried in vain.
     pub tried: Vec<Vec<Expr>>,
+    calls: FxHashMap<SiteId, Symbol>,
 }
 
 /// Why an outcome was not ruled out when it was last asked about.
@@ -128,10 +129,18 @@ impl<'a> Task<'a> {
         plan: &Plan,
         probes: &Probes,
     ) -> Result<Vc, Refusal> {
-        let (function, size) = (
-            &self.members[member].procedure.symbol,
-            self.prover.options.size_limit,
-        );
+        self.translate_within(member, plan, probes, usize::MAX)
+    }
+
+    pub fn translate_within(
+        &mut self,
+        member: usize,
+        plan: &Plan,
+        probes: &Probes,
+        size: usize,
+    ) -> Result<Vc, Refusal> {
+        let function = &self.members[member].procedure.symbol;
+        let size = size.min(self.prover.options.size_limit);
         self.solver.translate(
             self.ir,
             Request {
@@ -148,6 +157,12 @@ impl<'a> Task<'a> {
         self.members
             .iter()
             .any(|it| it.procedure.traits.cycle.is_some())
+    }
+
+    pub fn runs_too_deep(&self) -> bool {
+        self.members
+            .iter()
+            .any(|it| it.runs.hit(&Outcome::TooDeep).is_some())
     }
 
     pub fn is_loop_free(&self) -> bool {
@@ -176,7 +191,15 @@ impl<'a> Task<'a> {
         let mut outlines = self.outlines.borrow_mut();
         let outline = outlines
             .entry(procedure.symbol.clone())
-            .or_insert_with(|| Rc::new(Outline::of(self.ir, procedure)))
+            .or_insert_with(|| {
+                let mut outline = Outline::of(self.ir, procedure);
+                // What bounds a callee's values here is likely to be a constant of its caller.
+                let callers = self.members.iter().filter(|it| {
+                    it.procedure.traits.cycle.is_none() && it.procedure.symbol != procedure.symbol
+                });
+                callers.for_each(|it| outline.add_constants_of(&it.procedure));
+                Rc::new(outline)
+            })
             .clone();
         Source {
             ir: self.ir,
@@ -195,7 +218,6 @@ impl<'a> Task<'a> {
             .filter_map(|member| member.runs.traces.states.get(&(id?, point)))
             .flatten();
         let snapshots: Vec<_> = snapshots.collect();
-        // Whole stretches are kept, since a measure is fitted to neighbours.
         let mut loops = procedure.loops();
         let stride = snapshots
             .len()
@@ -208,12 +230,18 @@ impl<'a> Task<'a> {
             .find(|it| Point::Loop(it.ordinal) == point)
             .map_or(&[][..], |it| &it.scope);
         loops.retain(|it| scope.binary_search(&it.index).is_ok());
+        // Whole stretches are kept, since a measure is fitted to neighbours.
         snapshots
             .chunks(8)
             .step_by(stride)
             .flatten()
             .map(|snapshot| snapshot.state(procedure, &loops))
             .collect()
+    }
+
+    /// Takes up the rules of an earlier plan again. What was shown since stays shown.
+    pub fn return_to(&mut self, earlier: Plan) {
+        self.plan.functions = earlier.functions;
     }
 
     /// Keeps what a valid translation has ruled out.
@@ -346,8 +374,16 @@ impl<'a> Member<'a> {
                 (0..clauses).map(|clause| Goal::Precondition(callee.symbol.clone(), clause)),
             );
         }
+        let calls = procedure
+            .statements()
+            .into_iter()
+            .filter_map(|stmt| match stmt {
+                Stmt::Call { site, callee, .. } => Some((*site, callee.clone())),
+                _ => None,
+            });
         Self {
             id,
+            calls: calls.collect(),
             procedure,
             runs: Runs::new(prover, ir, id, condition),
             goals,
@@ -419,23 +455,19 @@ impl<'a> Member<'a> {
     }
 
     pub fn is_at_call(&self, outcome: &Outcome) -> bool {
-        self.procedure.statements().iter().any(
-            |stmt| matches!(stmt, Stmt::Call { site, .. } if Outcome::Fails(*site) == *outcome),
-        )
+        matches!(outcome, Outcome::Fails(site) if self.calls.contains_key(site))
     }
 
     /// Whether the outcome is at a call of code that is not checked.
     pub fn is_at_gap(&self, ir: &Ir<'_>, outcome: &Outcome) -> bool {
-        let (Outcome::Fails(at) | Outcome::Diverges(at)) = outcome else {
+        let (Outcome::Fails(site) | Outcome::Diverges(site)) = outcome else {
             return false;
         };
-        self.procedure.traits.has_gap
-            && self.procedure.statements().iter().any(|stmt| {
-                matches!(stmt, Stmt::Call { site, callee, .. } if site == at && ir.procedure(callee).is_none_or(|it| it.traits.has_gap))
-            })
+        self.calls
+            .get(site)
+            .is_some_and(|callee| ir.procedure(callee).is_none_or(|it| it.traits.has_gap))
     }
 }
-
 /// The outcome of a run that shows the goal to say something.
 pub fn finishing(goal: &Goal) -> Outcome {
     match *goal {

@@ -9,6 +9,8 @@ use crate::{Binder, Captured, Node, Range, Sort, Term, Terms, Variable};
 const ROUNDS: usize = 24;
 const UNIT_DEPTH: u32 = 6;
 const MOST_LEMMAS: usize = 3000;
+/// Of all the summands that are rewritten. Each write to a sequence has the earlier ones in it.
+const MOST_SUMMED_TERMS: usize = 20_000;
 /// So many sums, or functions, are compared in pairs.
 const MOST_PAIRED: usize = 12;
 
@@ -35,6 +37,7 @@ struct Grounding {
     functions: Vec<Term>,
     /// The sums that lemmas brought in. To unfold those too would never end.
     shortened: FxHashSet<Term>,
+    summed_terms: usize,
 }
 
 impl Terms {
@@ -191,6 +194,10 @@ impl Grounding {
         variable: Variable,
         [low, high, body]: [Term; 3],
     ) -> Result<(), Captured> {
+        self.summed_terms += terms.support(&[body]).len();
+        if self.summed_terms > MOST_SUMMED_TERMS {
+            return Ok(());
+        }
         let (is_empty, is_zero) = (terms.le(high, low), terms.is(sum, 0));
         self.lemmas.push(terms.implies(is_empty, is_zero));
         // A write changes one summand, and a choice that is not about the index is made once.

@@ -1,18 +1,18 @@
 //! Facts about the items of a sequence, from the states that runs were in: each item as a function of
-//! its index, bounds on items, and their order.
+//! its index, and bounds on items.
 
 use semaprax_vcgen::ir::{Expr, Op, Type};
 
 use super::Tier;
 use super::head::Head;
-use super::polynomial::Samples;
-use super::quantified::{J, K, Range, forall};
+use super::polynomial::{Samples, complete_columns};
+use super::quantified::{K, Range, forall};
 use crate::hints::{
     Evaluator, Place, State, contains, distinct, has_op, offset, parts, places, replace,
 };
 
 const MOST_SEQUENCES: usize = 4;
-const MOST_CUTS: usize = 3;
+pub const MOST_CUTS: usize = 3;
 const MOST_SCALARS: usize = 6;
 const MOST_STATES: usize = 160;
 /// Of a long range, only so many items at each end are read.
@@ -20,9 +20,9 @@ const ENDS: i128 = 5;
 const MOST_ROWS: usize = 400;
 
 /// A number in each item of a sequence, at the index [`K`].
-struct Read {
-    sequence: Expr,
-    item: Expr,
+pub struct Read {
+    pub sequence: Expr,
+    pub item: Expr,
     is_written: bool,
 }
 
@@ -102,7 +102,7 @@ impl Head<'_> {
     }
 
     /// The numbers that tell which part of a sequence is done: this loop's counters, then those of the loops around it.
-    fn cuts(&self) -> Vec<Expr> {
+    pub fn cuts(&self) -> Vec<Expr> {
         let (procedure, outline) = (self.source.procedure, &self.source.outline);
         let outer = procedure
             .loops()
@@ -269,6 +269,7 @@ impl Head<'_> {
         let rows: Vec<_> = rows
             .iter()
             .step_by(rows.len().div_ceil(MOST_ROWS).max(1))
+            .cloned()
             .collect();
         let all: Vec<_> = [K]
             .into_iter()
@@ -276,14 +277,7 @@ impl Head<'_> {
             .chain([read.item.clone()])
             .chain(others)
             .collect();
-        let used: Vec<_> = (0..all.len())
-            .filter(|&at| rows.iter().all(|row| row[at].is_some()))
-            .collect();
-        let columns: Vec<_> = used.iter().map(|&at| all[at].clone()).collect();
-        let rows: Vec<Vec<_>> = rows
-            .iter()
-            .map(|row| used.iter().filter_map(|&at| row[at]).collect())
-            .collect();
+        let (columns, rows) = complete_columns(&all, &rows);
         let Some(target) = columns
             .iter()
             .position(|it| *it == read.item)
@@ -450,167 +444,6 @@ impl Head<'_> {
             .iter()
             .filter_map(|it| Some(it.as_op()?.1[2].clone()))
             .collect()
-    }
-
-    /// What the simple sorts keep: one part is below another, or all is in order but for one item.
-    fn partitions(&self, read: &Read) -> Vec<Expr> {
-        let (cuts, len) = (self.cuts(), read.sequence.length());
-        let is_moved = |value: &Expr| matches!(value.as_op(), Some((Op::Item, [whole, _])) if contains(whole, &read.sequence));
-        let compares = |it: &Expr| matches!(it.as_op(), Some((Op::Le | Op::Lt, sides)) if sides.iter().any(is_moved));
-        let is_sort = self
-            .source
-            .outline
-            .whole
-            .conditions
-            .iter()
-            .filter_map(|it| {
-                self.source.outline.localise(it, &|var| {
-                    !self.source.outline.definitions.contains_key(&var) || self.is_in_scope(var)
-                })
-            })
-            .any(|it| it.any(&mut |part| compares(part)));
-        if !is_sort {
-            return Vec::new();
-        }
-        let later = |low: Expr, high: &Expr, guard: Expr| {
-            Op::Forall(21).of([
-                low,
-                high.clone(),
-                guard.implies(read.item.le(replace(&read.item, &K, &J))),
-            ])
-        };
-        let mirrored = cuts.iter().map(|it| len.clone() - it);
-        let edges: Vec<_> = cuts
-            .iter()
-            .flat_map(|it| [it.clone(), offset(it, 1)])
-            .chain(mirrored)
-            .collect();
-        let mut guesses = Vec::new();
-        for edge in &edges {
-            let (head, next) = ((0.into(), edge.clone()), offset(&K, 1));
-            guesses.push(forall(&head, later(next.clone(), &len, true.into())));
-            guesses.push(forall(&head, later(next.clone(), edge, true.into())));
-            guesses.push(forall(
-                &(0.into(), len.clone()),
-                later(next.clone(), &len, edge.le(J)),
-            ));
-            for hole in cuts
-                .iter()
-                .filter(|it| self.changes(it) && !contains(edge, it))
-            {
-                guesses.push(forall(&head, later(next.clone(), edge, !J.equals(hole))));
-            }
-        }
-        guesses
-    }
-
-    /// The order of the items next to each counter, among themselves and with the numbers that they are compared with.
-    fn single_items(&self, reads: &[Read]) -> Vec<Expr> {
-        let moving = self
-            .changing
-            .iter()
-            .filter(|it| matches!(it.ty, Type::Int(_)))
-            .map(|it| it.expr.clone())
-            .chain(self.the_loop.is_bounded.then(|| self.passes()));
-        let is_index = |it: &Expr| {
-            self.pass
-                .reading
-                .checks
-                .iter()
-                .chain([&self.pass.guard])
-                .any(|check| contains(check, it))
-        };
-        let (indices, values): (Vec<_>, Vec<_>) = moving.partition(is_index);
-        let (mut items, used) = (
-            Vec::new(),
-            [
-                &self.pass.reading.conditions[..],
-                std::slice::from_ref(&self.pass.guard),
-            ]
-            .concat(),
-        );
-        let is_compared = |read: &&Read| {
-            used.iter().any(|it| it.any(&mut |part| matches!(part.as_op(), Some((Op::Item, [whole, _])) if *whole == read.sequence)))
-        };
-        for read in reads.iter().filter(is_compared) {
-            let is_own = |index: &&Expr| {
-                reads.len() == 1
-                    || self
-                        .pass
-                        .reading
-                        .checks
-                        .iter()
-                        .any(|it| contains(it, index) && contains(it, &read.sequence))
-            };
-            let own = indices.iter().filter(is_own).take(MOST_CUTS);
-            items.extend(
-                own.flat_map(|it| [it.clone(), offset(it, -1)])
-                    .map(|index| (read, index)),
-            );
-        }
-        let grown = reads
-            .iter()
-            .filter(|it| self.changes(&it.sequence.length()));
-        items.extend(grown.map(|read| (read, offset(&read.sequence.length(), -1))));
-        let items: Vec<_> = items
-            .into_iter()
-            .map(|(read, index)| {
-                (
-                    index.ge(0) & index.lt(read.sequence.length()),
-                    replace(&read.item, &K, &index),
-                )
-            })
-            .collect();
-        let compared = self
-            .pass
-            .reading
-            .conditions
-            .iter()
-            .flat_map(super::atoms)
-            .filter(|it| crate::hints::has_op(it, |op| *op == Op::Item));
-        let compared: Vec<_> = compared.collect();
-        let keys = self
-            .fixed
-            .iter()
-            .filter(|it| {
-                matches!(it.ty, Type::Int(_))
-                    && compared.iter().any(|atom| contains(atom, &it.expr))
-            })
-            .map(|it| it.expr.clone());
-        let numbers: Vec<_> = keys
-            .chain(values)
-            .take(4)
-            .map(|it| (Expr::Bool(true), it))
-            .collect();
-        let (mut evaluator, mut guesses) = (Evaluator::new(self.source.ir), Vec::new());
-        for (at, (guard, item)) in items.iter().enumerate() {
-            for (other_guard, other) in numbers.iter().chain(&items[..at]) {
-                let guard = guard.clone() & other_guard;
-                if self
-                    .states
-                    .iter()
-                    .filter(|state| evaluator.number(state, &guard) == Some(1))
-                    .nth(4)
-                    .is_some()
-                {
-                    let orders = [
-                        item.le(other),
-                        other.le(item),
-                        item.lt(other),
-                        other.lt(item),
-                        item.equals(other),
-                    ];
-                    guesses.extend(
-                        orders
-                            .into_iter()
-                            .map(|it| guard.implies(it))
-                            .filter(|it| evaluator.never_false(self.states, it))
-                            .last(),
-                    );
-                }
-            }
-        }
-        guesses
     }
 }
 

@@ -211,11 +211,13 @@ impl Head<'_> {
                     (true, _) => self.tier == Tier::Nonlinear,
                     (_, is_about_items) => is_about_items && self.tier == Tier::Sequences,
                 };
-                guesses.extend(
-                    tests
-                        .filter(is_due)
-                        .flat_map(|it| [place.equals(self.on_entry(place)) | &it, it]),
-                );
+                guesses.extend(tests.filter(is_due).flat_map(|it| {
+                    [
+                        place.equals(self.on_entry(place)) | &it,
+                        where_defined(&it),
+                        it,
+                    ]
+                }));
             }
         }
         guesses
@@ -445,4 +447,17 @@ fn atoms_differ(a: &Expr, b: &Expr) -> bool {
         names
     };
     names(a) != names(b)
+}
+
+/// The fact, wherever the items that it reads are there.
+fn where_defined(fact: &Expr) -> Expr {
+    let reads = parts(fact, |part| matches!(part, Expr::Op(Op::Item, _)));
+    reads
+        .iter()
+        .fold(fact.clone(), |fact, read| match read.as_op() {
+            Some((_, [sequence, index])) => {
+                (index.ge(0) & index.lt(sequence.length())).implies(fact)
+            }
+            _ => fact,
+        })
 }

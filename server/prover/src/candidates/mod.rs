@@ -8,11 +8,14 @@ mod items;
 mod learner;
 mod measures;
 mod mined;
+mod order;
 mod outline;
 mod point;
 mod polynomial;
+mod powers;
 mod quantified;
 mod results;
+mod sums;
 mod table;
 
 use std::rc::Rc;
@@ -20,7 +23,7 @@ use std::rc::Rc;
 use semaprax_vcgen::ir::{Expr, Ir, Loop, Op, Procedure, Type};
 use semaprax_vcgen::{Lemmas, Plan};
 
-use self::head::Head;
+use self::head::{FEW_LOOPS, Head};
 pub use self::measures::Measures;
 pub use self::outline::Outline;
 pub use self::point::{CutPoint, Key};
@@ -35,6 +38,7 @@ pub enum Tier {
     Basic,
     Sequences,
     Order,
+    Sums,
     Nonlinear,
     Cases,
     Products,
@@ -56,13 +60,19 @@ impl Source<'_> {
                     .iter()
                     .any(|place| matches!(place.ty, Type::Sequence(_)))
         };
-        !matches!(tier, Tier::Sequences | Tier::Order)
-            || (0..).zip(&self.procedure.variables).any(has_items)
+        match tier {
+            Tier::Sequences | Tier::Order => (0..).zip(&self.procedure.variables).any(has_items),
+            Tier::Sums => !self.summands().is_empty(),
+            _ => true,
+        }
     }
 
     /// `plan` has what is known of the procedure's loops so far.
     pub fn at_loop(&self, the_loop: &Loop, states: &[State], tier: Tier, plan: &Plan) -> CutPoint {
         let head = Head::new(self, the_loop, states, tier);
+        if tier == Tier::Sums {
+            return CutPoint::of(self.borne_out(head.sums(), states));
+        }
         // Facts about items that are only read do not help the numbers that were tried before.
         let is_first = plan
             .loop_rule(&self.procedure.symbol, the_loop.ordinal)
@@ -77,7 +87,11 @@ impl Source<'_> {
                     .count()
                     < 2
                 || !self.outline.stores);
-        let mut table = if is_repeat {
+        // Most guesses from so few states are wrong, and among many loops each takes a round to drop.
+        let is_starved = tier == Tier::Basic
+            && self.outline.loops.len() > FEW_LOOPS
+            && states.iter().all(|it| it.passes <= 2);
+        let mut table = if is_repeat || is_starved {
             Table::default()
         } else {
             head.table()
@@ -94,15 +108,16 @@ impl Source<'_> {
             guesses
                 .extend(head.widest([head.item_facts(), head.quantified(plan, &linear)].concat()));
         }
+
         if tier == Tier::Nonlinear || tier == Tier::Sequences && head.has_cells() {
             guesses.extend(table.polynomials(tier == Tier::Nonlinear));
         }
         if tier == Tier::Nonlinear {
-            guesses.extend(head.about_divisors());
+            guesses.extend([head.about_divisors(), head.powers()].concat());
         }
         let guesses = self.borne_out(guesses, states);
         // The table would only add what was lost before, and products make each of its rounds dear.
-        if tier == Tier::Nonlinear || is_repeat {
+        if tier == Tier::Nonlinear || is_repeat || is_starved {
             CutPoint::of(guesses)
         } else {
             CutPoint::new(guesses, table)

@@ -105,18 +105,7 @@ impl Outline {
             .into_iter()
             .take(MOST_CALLEES)
             .flat_map(|it| expressions(&it, it.traits.loop_free));
-        let numbers = own
-            .iter()
-            .cloned()
-            .chain(others)
-            .flat_map(|it| parts(&it, |part| matches!(part, Expr::Int(_))));
-        let numbers = numbers.filter_map(|it| {
-            if let Expr::Int(number) = it {
-                Some(number)
-            } else {
-                None
-            }
-        });
+        let constants = distinct(numbers_in(own.iter().cloned().chain(others)));
         Self {
             loops: loops
                 .iter()
@@ -135,7 +124,7 @@ impl Outline {
             whole: shallow.reading,
             ensures,
             definitions,
-            constants: distinct(numbers).into_iter().take(MOST_CONSTANTS).collect(),
+            constants: constants.into_iter().take(MOST_CONSTANTS).collect(),
             scales: own.iter().any(|it| has_op(it, |op| *op == Op::Mul)),
             stores: own.iter().any(|it| has_op(it, |op| *op == Op::Store))
                 || callees(ir, procedure)
@@ -146,6 +135,11 @@ impl Outline {
                 .iter()
                 .any(|it| has_op(it, |op| matches!(op, Op::Div | Op::Rem))),
         }
+    }
+
+    pub fn add_constants_of(&mut self, other: &Procedure) {
+        let more = numbers_in(expressions(other, true)).take(MOST_CONSTANTS / 4);
+        self.constants = distinct(self.constants.iter().copied().chain(more));
     }
 
     /// The loop's condition, or `true` where it cannot be told at the head.
@@ -235,6 +229,19 @@ impl Pass {
             }
         }))
     }
+}
+
+fn numbers_in(exprs: impl IntoIterator<Item = Expr>) -> impl Iterator<Item = i128> {
+    let all = exprs
+        .into_iter()
+        .flat_map(|it| parts(&it, |part| matches!(part, Expr::Int(_))));
+    all.filter_map(|it| {
+        if let Expr::Int(number) = it {
+            Some(number)
+        } else {
+            None
+        }
+    })
 }
 
 /// Those that the user wrote, so not the ranges of types.

@@ -3,7 +3,7 @@
 use semaprax_vcgen::ir::Expr;
 
 use super::algebra::{Span, residue, sides, times};
-use super::table::{Role, Table};
+use super::table::{Role, Row, Table};
 use crate::hints::{distinct, parts};
 
 const MOST_MONOMIALS: usize = 130;
@@ -249,6 +249,18 @@ impl Samples<'_> {
         );
         is_plausible.then(|| left.equals(right))
     }
+}
+
+/// The columns that have a value in every row, and those values.
+pub fn complete_columns(columns: &[Expr], rows: &[Row]) -> (Vec<Expr>, Vec<Vec<i128>>) {
+    let used: Vec<_> = (0..columns.len())
+        .filter(|&at| rows.iter().all(|row| row[at].is_some()))
+        .collect();
+    let values = |row: &Row| used.iter().filter_map(|&at| row[at]).collect();
+    (
+        used.iter().map(|&at| columns[at].clone()).collect(),
+        rows.iter().map(values).collect(),
+    )
 }
 
 fn divides(part: &Monomial, whole: &Monomial) -> bool {

@@ -312,7 +312,7 @@ impl Head<'_> {
     /// What is said of ranges elsewhere: by the lemmas of callees, and by the tests of other loops.
     fn bodies(&self, plan: &Plan) -> Vec<(Range, Expr)> {
         let (source, result) = (self.source, Expr::Var(self.source.procedure.result));
-        let mut stated = source.callee_facts();
+        let mut stated = source.callee_binders(|op| matches!(op, Op::Forall(_)));
         let is_sequence = |it: &&crate::hints::Place| matches!(it.ty, Type::Sequence(_));
         let built: Vec<_> = self
             .changing
@@ -469,8 +469,8 @@ impl Head<'_> {
 }
 
 impl Source<'_> {
-    /// The quantified facts of the functions that it calls, and of those that their `requires` call, over its own arguments.
-    pub fn callee_facts(&self) -> Vec<Expr> {
+    /// The quantifiers or sums in the facts of the functions that it calls, and of those that their `requires` call, over its own arguments.
+    pub fn callee_binders(&self, is_wanted: fn(&Op) -> bool) -> Vec<Expr> {
         let mut calls = distinct(self.outline.whole.calls.iter().cloned());
         calls.reverse();
         calls.truncate(MOST_BODIES);
@@ -506,10 +506,10 @@ impl Source<'_> {
                     .map_or(&[][..], |it| &it.summary().facts),
                 args.len() as u32,
             );
-            let quantifiers = facts
-                .iter()
-                .flat_map(|it| parts(it, |part| matches!(part, Expr::Op(Op::Forall(_), _))));
-            quantifiers
+            let binders = facts.iter().flat_map(move |it| {
+                parts(it, |part| matches!(part, Expr::Op(op, _) if is_wanted(op)))
+            });
+            binders
                 .filter(move |it| {
                     !it.any(&mut |part| matches!(part, Expr::Var(var) if var.0 >= params))
                 })

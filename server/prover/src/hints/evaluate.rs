@@ -43,6 +43,8 @@ pub struct Evaluator<'a> {
     indices: Vec<(u8, i128)>,
     fuel: u32,
     depth: u32,
+    /// An item was asked for that its sequence does not have.
+    is_out_of_range: bool,
     /// The states at the heads of the outermost procedure's loops, while it is traced.
     heads: Vec<(u32, State)>,
 }
@@ -109,12 +111,13 @@ impl<'a> Evaluator<'a> {
             indices: Vec::new(),
             fuel: 0,
             depth: 0,
+            is_out_of_range: false,
             heads: Vec::new(),
         }
     }
 
     pub fn number(&mut self, state: &State, expr: &Expr) -> Option<i128> {
-        self.fuel = FUEL;
+        (self.fuel, self.is_out_of_range) = (FUEL, false);
         self.int([&state.values, &state.entry], expr)
     }
 
@@ -136,7 +139,11 @@ impl<'a> Evaluator<'a> {
         // A fact that is dear to evaluate is tried on fewer states.
         let mut work = 0;
         for state in (0..STRIDE).flat_map(|first| states.iter().skip(first).step_by(STRIDE)) {
-            if self.number(state, fact) == Some(0) {
+            // Nothing is known of an item that is not there, so no solver could show such a fact.
+            if self
+                .number(state, fact)
+                .map_or(self.is_out_of_range, |it| it == 0)
+            {
                 return false;
             }
             work += FUEL - self.fuel;
@@ -284,9 +291,11 @@ impl<'a> Evaluator<'a> {
             (Op::Capacity, Concrete::Sequence { capacity, .. }, []) => {
                 Some(Concrete::Int(capacity))
             }
-            (Op::Item, Concrete::Sequence { items, .. }, [index]) => items
-                .get(usize::try_from(self.int(state, index)?).ok()?)?
-                .clone(),
+            (Op::Item, Concrete::Sequence { len, items, .. }, [index]) => {
+                let index = self.int(state, index)?;
+                self.is_out_of_range |= !(0..len).contains(&index);
+                items.get(usize::try_from(index).ok()?)?.clone()
+            }
             (Op::Resize, Concrete::Sequence { items, .. }, [len, capacity]) => {
                 Some(Concrete::Sequence {
                     len: self.int(state, len)?,

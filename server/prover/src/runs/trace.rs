@@ -20,8 +20,8 @@ const LAST_PASS: u64 = 130;
 const MOST_OF_A_RUN: u32 = 24;
 /// Past half of this, each run adds only a few.
 const ROOM: usize = 260;
-const MOST_LOCALS: usize = 200_000;
-
+/// Of all the states that are kept.
+const MOST_BYTES: usize = 16 << 20;
 #[derive(Default)]
 pub struct Traces {
     pub states: BTreeMap<(FuncId, Point), Vec<Snapshot>>,
@@ -32,7 +32,7 @@ pub struct Traces {
     /// Counts the loop heads and returns that were passed.
     pub events: u64,
     runs: u32,
-    locals: usize,
+    bytes: usize,
     /// How many states each point had when it was last given room.
     earlier: FxHashMap<(FuncId, Point), usize>,
 }
@@ -164,7 +164,7 @@ impl<'a> Tracer<'a> {
     }
 
     fn close(&mut self, open: Open, is_cut_short: bool) {
-        if let Some(last) = open.latest.filter(|_| self.traces.locals < MOST_LOCALS) {
+        if let Some(last) = open.latest.filter(|_| self.traces.bytes < MOST_BYTES) {
             self.keep(open.key.0, Point::Loop(open.key.1), last);
         }
         let passes = self.traces.passes.entry(open.key).or_insert(Passes {
@@ -191,11 +191,12 @@ impl<'a> Tracer<'a> {
         } else {
             4
         };
-        known < ROOM && *count <= most && (self.traces.locals < MOST_LOCALS || known < 8)
+        known < ROOM && *count <= most && (self.traces.bytes < MOST_BYTES || known < 8)
     }
 
     fn keep(&mut self, function: FuncId, point: Point, snapshot: Snapshot) {
-        self.traces.locals += snapshot.locals.len();
+        let sizes = snapshot.locals.iter().map(|it| it.bytes_held(MOST_BYTES));
+        self.traces.bytes += sizes.sum::<usize>();
         self.traces
             .states
             .entry((function, point))

@@ -1,6 +1,6 @@
 //! Looks for a fault within the first few passes and calls. The unrolling is not validated, so this proves nothing.
 
-use semaprax_vcgen::{CallRule, LoopRule, Obligation, Outcome, Plan, Probes};
+use semaprax_vcgen::{CallRule, LoopRule, Obligation, Outcome, Plan, Probes, Vc};
 
 use super::Strategy;
 use super::induction::with_bodies;
@@ -37,7 +37,7 @@ pub fn seek(task: &mut Task<'_>, member: usize, wanted: &dyn Fn(&Task<'_>) -> Ve
         if outcomes.is_empty() || task.solver.is_spent() {
             return;
         }
-        let Ok(mut vc) = task.translate(member, &cut_off(task, depth), &Probes::new()) else {
+        let Some(mut vc) = translate(task, member, depth) else {
             return;
         };
         while !outcomes.is_empty() {
@@ -67,7 +67,13 @@ pub fn seek(task: &mut Task<'_>, member: usize, wanted: &dyn Fn(&Task<'_>) -> Ve
 }
 
 /// Runs that go on for longer are left out.
-pub fn cut_off(task: &Task<'_>, depth: u32) -> Plan {
+pub fn translate(task: &mut Task<'_>, member: usize, depth: u32) -> Option<Vc> {
+    let size = budget::SEARCH_SIZE * task.effort as usize;
+    task.translate_within(member, &cut_off(task, depth), &Probes::new(), size)
+        .ok()
+}
+
+fn cut_off(task: &Task<'_>, depth: u32) -> Plan {
     let mut plan = with_bodies(task, Plan::default(), |it| {
         it.traits.weight <= budget::HEAVY_CALLEE
     });

@@ -23,10 +23,7 @@ impl Strategy for Depth {
     }
 
     fn run(&self, task: &mut Task<'_>) {
-        let base = Plan {
-            summaries: task.plan.summaries.clone(),
-            ..task.plan.clone()
-        };
+        let base = task.plan.clone();
         let bounds = if task
             .members
             .iter()
@@ -44,22 +41,9 @@ impl Strategy for Depth {
         }
         // A recursion that constants or narrow ranges end needs no measure.
         let mut unrolled = task.plan.clone();
-        let reached: Vec<_> = task
-            .unfolded(&base)
-            .iter()
-            .flat_map(|it| calls::callees(task.ir, it))
-            .filter(|it| it.traits.cycle.is_some())
-            .collect();
-        let cycles = reached
-            .iter()
-            .filter_map(|it| task.prover.graph.find(&it.symbol))
-            .flat_map(|id| &task.prover.graph.unit(id).functions);
-        cycles
-            .map(|&id| task.ir.of(id))
-            .filter(|it| it.loops().is_empty())
-            .for_each(|it| {
-                unrolled.rules(&it.symbol).call = CallRule::Unroll(budget::UNROLLED_CALLS)
-            });
+        for callee in calls::recursive_callees(task.ir, &task.unfolded(&base)) {
+            unrolled.rules(&callee.symbol).call = CallRule::Unroll(budget::UNROLLED_CALLS);
+        }
         let plans = [task.plan.clone(), unrolled];
         for plan in &plans[..1 + usize::from(plans[0] != plans[1])] {
             for member in 0..task.members.len() {
@@ -120,7 +104,7 @@ fn bounds(task: &Task<'_>) -> Vec<Vec<Expr>> {
         .max()
         .map_or(0, i128::from);
     if measures.iter().any(|it| it.is_empty()) {
-        let constants = if task.is_recursive() {
+        let constants = if task.is_recursive() || task.runs_too_deep() {
             Vec::new()
         } else {
             vec![8, 64, 200]

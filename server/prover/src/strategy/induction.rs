@@ -1,11 +1,11 @@
 //! Invariants for loops and facts about the results of a recursion, guessed and then shown together.
 
-use semaprax_vcgen::ir::{Expr, Procedure, Symbol};
+use semaprax_vcgen::ir::{Expr, Op, Procedure, Symbol};
 use semaprax_vcgen::{CallRule, LoopRule, Plan, Point, Refusal, Vc};
 
 use super::{Strategy, unroll};
 use crate::candidates::{CutPoint, Tier};
-use crate::hints::{Evaluator, distinct};
+use crate::hints::{Evaluator, distinct, has_op, is_nonlinear};
 use crate::infer::{Houdini, Unfinished, named_places, written_faults};
 use crate::task::{Aim, Task};
 use crate::{budget, calls};
@@ -26,6 +26,7 @@ impl Strategy for Induction {
             Tier::Basic => "contracts and linear invariants",
             Tier::Sequences => "invariants about items",
             Tier::Order => "bounds and order of items",
+            Tier::Sums => "sums over items",
             Tier::Nonlinear => "polynomial invariants",
             Tier::Cases => "invariants by cases",
             Tier::Products => "bounds by products",
@@ -44,6 +45,13 @@ impl Strategy for Induction {
         let guesses = Guesses::all(task, self.0);
         if self.0 == Tier::Nonlinear {
             vary_inputs(task);
+        }
+        if self.0 == Tier::Sums {
+            // Together with facts about items, sums make each query many times dearer.
+            let (before, mut plan) = (task.plan.clone(), task.plan.clone());
+            keep_linear(&mut plan);
+            attempt(task, plan, guesses);
+            return task.return_to(before);
         }
         if self.0 != Tier::Basic {
             attempt(task, task.plan.clone(), guesses);
@@ -250,6 +258,24 @@ pub fn validate(task: &mut Task<'_>, mut plan: Plan, guesses: Guesses) -> Option
         }
         Err(Unfinished::OutOfBudget) => None,
     }
+}
+
+/// Drops the invariants about items and products. Whether there were any.
+pub fn keep_linear(plan: &mut Plan) -> bool {
+    let is_linear = |it: &Expr| {
+        it.is_plain() && !is_nonlinear(it) && !has_op(it, |op| matches!(op, Op::Sum(_) | Op::Item))
+    };
+    let mut dropped = 0;
+    for rule in plan
+        .functions
+        .values_mut()
+        .flat_map(|it| it.loops.values_mut())
+    {
+        if let LoopRule::Invariant { holds, .. } = rule {
+            dropped += holds.extract_if(.., |it| !is_linear(it)).count();
+        }
+    }
+    dropped > 0
 }
 
 fn invariants(plan: &Plan, procedure: &Procedure, ordinal: u32) -> Vec<Expr> {

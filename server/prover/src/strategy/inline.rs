@@ -4,8 +4,9 @@ use semaprax_vcgen::{CallRule, Plan};
 
 use super::Strategy;
 use super::induction::{Guesses, attempt, with_bodies};
+use super::unroll::{Unroll, short_loops};
 use crate::candidates::Tier;
-use crate::task::{Aim, Task};
+use crate::task::{Aim, Member, Task};
 use crate::{budget, calls};
 
 /// How deep a recursion is written out. Only constants and narrow ranges end one.
@@ -19,7 +20,8 @@ impl Strategy for Inline {
     }
 
     fn applies(&self, task: &Task<'_>) -> bool {
-        task.is_open(Aim::Correctness) && !plans(task).is_empty()
+        let has_calls = |it: &Member<'_>| !calls::callees(task.ir, &it.procedure).is_empty();
+        task.is_open(Aim::Correctness) && task.members.iter().any(has_calls)
     }
 
     fn run(&self, task: &mut Task<'_>) {
@@ -28,7 +30,7 @@ impl Strategy for Inline {
                 break;
             }
             plan.summaries.clone_from(&task.plan.summaries);
-            super::unroll::short_loops(task, &mut plan);
+            short_loops(task, &mut plan);
             let before = task.plan.clone();
             let is_recursion_unfolded = task.unfolded(&plan).iter().any(|it| {
                 it.traits.cycle.is_some() && plan.call_rule(&it.symbol) != CallRule::Contract
@@ -49,7 +51,9 @@ impl Strategy for Inline {
             let is_valid = attempt(task, plan, guesses);
             // An unfolded recursion makes every later query dearer.
             if is_valid && is_recursion_unfolded {
-                task.plan = before;
+                task.return_to(before);
+            } else if is_valid && has_new_loops && Unroll::Linear.applies(task) {
+                Unroll::Linear.run(task);
             }
         }
     }
@@ -65,22 +69,10 @@ fn plans(task: &Task<'_>) -> Vec<Plan> {
         it.traits.cycle.is_none() && it.traits.weight <= budget::FALLIBLE_CALLEE * task.effort
     });
     let mut plans = vec![task.plan.clone(), loop_free, looping.clone()];
-    let recursive: Vec<_> = task
-        .unfolded(&looping)
-        .iter()
-        .flat_map(|it| calls::callees(task.ir, it))
-        .filter(|it| it.traits.cycle.is_some() && it.body.is_some())
-        .collect();
-    let cycles = recursive
-        .iter()
-        .filter_map(|it| task.prover.graph.find(&it.symbol))
-        .flat_map(|id| &task.prover.graph.unit(id).functions);
-    let recursive: Vec<_> = cycles
-        .map(|&id| task.ir.of(id))
-        .filter(|it| it.body.is_some() && !it.is_invariant && it.loops().is_empty())
-        .collect();
+    let recursive = calls::recursive_callees(task.ir, &task.unfolded(&looping));
     let once = CallRule::Inline(1 + u32::from(task.is_recursive()));
-    for rule in [once].into_iter().chain(DEPTHS.map(CallRule::Unroll)) {
+    let depths = DEPTHS.into_iter().filter(|_| !task.runs_too_deep());
+    for rule in [once].into_iter().chain(depths.map(CallRule::Unroll)) {
         let mut plan = looping.clone();
         recursive
             .iter()

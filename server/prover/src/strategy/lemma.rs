@@ -24,7 +24,9 @@ impl Strategy for Lemma {
             it.ensures.iter().any(|clause| matches!(clause.holds.as_op(), Some((Op::Eq, [Expr::Var(var), _])) if *var == it.result))
         };
         let is_large = |it: &Procedure| {
-            !it.traits.loop_free || it.traits.weight > budget::LIGHT_CALLEE && !is_exact(it)
+            it.traits.cycle.is_some()
+                || (!it.traits.loop_free || it.traits.weight > budget::LIGHT_CALLEE)
+                    && !is_exact(it)
         };
         let is_called = |it: &Member<'_>| {
             task.prover.program.function(it.id).kind != FunctionKind::Law

@@ -27,9 +27,12 @@ impl Strategy for Listing {
     }
 
     fn run(&self, task: &mut Task<'_>) {
-        task.members
-            .iter_mut()
-            .for_each(|it| it.runs.sample(inputs::ALL));
+        for member in &mut task.members {
+            // A chain of calls that is too deep is so for most inputs, and each run of it is long.
+            if !member.procedure.traits.loop_free || member.runs.hit(&Outcome::TooDeep).is_none() {
+                member.runs.sample(inputs::ALL);
+            }
+        }
         if task.members.iter().any(|it| it.runs.has_failed()) {
             for (member, mut vc) in validate(task, task.plan.clone(), Guesses::NONE)
                 .into_iter()
@@ -137,15 +140,14 @@ fn seek_small(task: &mut Task<'_>, member: usize) -> bool {
             .collect::<Vec<_>>()
     };
     let before = large(task).len();
-    let plan = if task.is_loop_free() {
-        task.plan.clone()
-    } else {
-        super::bounded::cut_off(task, 3)
+    let vc = match before {
+        0 => None,
+        _ if task.is_loop_free() => task
+            .translate(member, &task.plan.clone(), &Probes::new())
+            .ok(),
+        _ => super::bounded::translate(task, member, 3),
     };
-    let Some(mut vc) = (before > 0)
-        .then(|| task.translate(member, &plan, &Probes::new()).ok())
-        .flatten()
-    else {
+    let Some(mut vc) = vc else {
         return false;
     };
     let small = small_formula(&mut vc, SMALL);

@@ -52,6 +52,7 @@ pub const SCHEDULE: &[Stage] = &[
     (&unroll::Unroll::Linear, Of(share::UNROLLING)),
     (&induction::Induction(Tier::Sequences), Of(share::INFERENCE)),
     (&induction::Induction(Tier::Order), Of(share::INFERENCE)),
+    (&induction::Induction(Tier::Sums), Of(share::INFERENCE)),
     (&inline::Inline, Of(share::INFERENCE)),
     (&induction::Induction(Tier::Nonlinear), Of(share::INFERENCE)),
     (&induction::Induction(Tier::Cases), Of(share::INFERENCE)),

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use semaprax_vcgen::ir::{Loop, Procedure};
+use semaprax_vcgen::ir::{Loop, Procedure, Stmt, statements};
 use semaprax_vcgen::{LoopRule, Obligation, Plan, Probes, SideCondition};
 
 use super::Strategy;
@@ -10,6 +10,7 @@ use super::induction::{Guesses, attempt};
 use crate::budget::{self, steps};
 use crate::runs::{Passes, Purpose};
 use crate::solve::Found;
+use crate::solver::Stakes;
 use crate::task::{Aim, Task};
 
 /// How often an unrolling that is too short is made longer.
@@ -46,6 +47,7 @@ impl Strategy for Unroll {
             if plan == task.plan || !task.is_open(Aim::Correctness) {
                 return;
             }
+
             let Some(short) = too_short(task, &plan) else {
                 return;
             };
@@ -56,10 +58,7 @@ impl Strategy for Unroll {
                 if task.settled() == settled
                     || *self == Self::Linear && task.is_open(Aim::Correctness)
                 {
-                    task.plan = Plan {
-                        summaries: task.plan.summaries.clone(),
-                        ..before
-                    };
+                    task.return_to(before);
                 }
                 return;
             }
@@ -124,7 +123,10 @@ fn too_short(task: &mut Task<'_>, plan: &Plan) -> Option<Vec<Name>> {
             if vc.terms.size() > budget::LARGE_TRANSLATION * 4 {
                 return None;
             }
-            if !matches!(task.find(member, &mut vc, formula, &[]), Found::Nothing) {
+            if !matches!(
+                task.find_with(Stakes::High, member, &mut vc, formula, &[]),
+                Found::Nothing
+            ) {
                 short.push((function.clone(), *ordinal));
                 task.members[member].runs.mutate(
                     budget::inputs::NEIGHBOURS,
@@ -167,9 +169,10 @@ fn choose(task: &Task<'_>, plan: &mut Plan, most: &dyn Fn(&Name, Passes) -> Opti
             let size = passes.map_or(u64::MAX, |it| it.most.max(1).saturating_mul(inner));
             match passes.filter(|&it| most(&name, it).is_some_and(|most| size <= most)) {
                 Some(passes) => {
-                    plan.rules(&name.0)
-                        .loops
-                        .insert(name.1, LoopRule::Unroll(passes.most as u32));
+                    plan.rules(&name.0).loops.insert(
+                        name.1,
+                        LoopRule::Unroll(passes.most as u32 + u32::from(is_left_early(the_loop))),
+                    );
                     sizes.push((the_loop, size));
                 }
                 // Each copy of it needs its invariants shown.
@@ -177,6 +180,13 @@ fn choose(task: &Task<'_>, plan: &mut Plan, most: &dyn Fn(&Name, Passes) -> Opti
             }
         }
     }
+}
+
+/// Runs count the passes that were completed, so such a loop may begin one more.
+fn is_left_early(the_loop: &Loop) -> bool {
+    statements(&the_loop.body)
+        .iter()
+        .any(|it| matches!(it, Stmt::Exit(_)))
 }
 
 fn seen(task: &Task<'_>, procedure: &Rc<Procedure>, the_loop: &Loop) -> Option<Passes> {

@@ -44,7 +44,7 @@ impl Strategy for Witness {
             task.keep(member, &vc);
         }
         for at in 0..task.members.len() {
-            if !task.is_loop_free() {
+            if !task.is_loop_free() && task.members[at].runs.sampler.has_choices() {
                 super::bounded::seek(task, at, &|task| wanted(&task.members[at]));
             }
             let member = &mut task.members[at];

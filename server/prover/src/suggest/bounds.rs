@@ -150,6 +150,7 @@ impl Examples<'_> {
         };
         let clamped = |_, number: i128, (low, high)| number.max(low).min(high);
         let corners = MOST_CORNERS.min(1 << (walls.len() / 2));
+        let mut tried = Vec::new();
         for index in 0..basin.probes.len() + corners {
             let (point, is_known_bad) = match basin.probes.get(index) {
                 Some(probe) => {
@@ -171,10 +172,14 @@ impl Examples<'_> {
                     )
                 }
             };
-            let is_tried = index < MOST_PROBES || index >= basin.probes.len();
-            if is_known_bad || is_tried && self.fails_near(&basin.condition, &walls, point) {
+            // Most probes land on a corner.
+            let is_tried =
+                (index < MOST_PROBES || index >= basin.probes.len()) && !tried.contains(&point);
+            if is_known_bad || is_tried && self.fails_near(&basin.condition, &walls, point.clone())
+            {
                 return false;
             }
+            tried.extend(is_tried.then_some(point));
         }
         true
     }

@@ -43,11 +43,18 @@ pub fn add_to(task: &mut Task<'_>, functions: &[FuncId], reports: &mut [Function
                     || trace.len() == 2 && matches!(cause, Cause::Requires(_) | Cause::Invariant(_))
             })
         };
-        let is_light = task.members[member].procedure.traits.weight <= budget::LIGHT_CALLEE;
-        if report.findings.iter().any(|it| is_light || is_own(it)) {
+        // To rule out a callee's failures too, the solver has to follow its body.
+        let weight = task.members[member].procedure.traits.weight;
+        let follows_callees = weight <= budget::FALLIBLE_CALLEE && task.solver.unanswered == 0;
+        let own = report.findings.iter().filter(|it| is_own(it)).count();
+        let is_hopeful = weight <= budget::LIGHT_CALLEE
+            || own == report.findings.len()
+            || own > 0 && follows_callees;
+        if is_hopeful && !report.findings.is_empty() {
             report.suggestion = suggest(task, member, Goal::Safety);
         }
-        if task.members[member].runs.hit(&Outcome::TooDeep).is_some() {
+        let is_recursive = task.members[member].procedure.traits.frames.is_none();
+        if is_recursive && task.members[member].runs.hit(&Outcome::TooDeep).is_some() {
             report.depth_suggestion = suggest(task, member, Goal::Termination);
         }
     }

@@ -5,15 +5,14 @@ mod fits;
 
 use semaprax_lang::interp::Cause;
 use semaprax_smt::Term;
-use semaprax_vcgen::ir::{Op, Procedure, Stmt, statements};
-use semaprax_vcgen::{Goal, Lemmas, LoopRule, Obligation, Outcome, Plan, Probes, Step, Vc};
+use semaprax_vcgen::ir::{Procedure, Stmt, statements};
+use semaprax_vcgen::{Goal, Lemmas, LoopRule, Obligation, Outcome, Plan, Step, Vc};
 
 use self::fits::{Fits, steps};
 use super::Strategy;
-use super::induction::{Guesses, validate, with_bodies};
+use super::induction::{Guesses, keep_linear, validate, with_bodies};
 use crate::budget;
 use crate::candidates::Tier;
-use crate::hints::{has_op, is_nonlinear};
 
 use crate::solve::Found;
 use crate::solver::{Answer, Stakes};
@@ -47,21 +46,7 @@ impl Strategy for Ranking {
         });
         plan.ignores_overflow = may_overflow_in_loop(task, &plan);
         // Facts about items and products make each query dear, and a measure seldom needs them.
-        for rule in plan
-            .functions
-            .values_mut()
-            .flat_map(|it| it.loops.values_mut())
-        {
-            if let LoopRule::Invariant { holds, .. } = rule {
-                let all = holds.len();
-                holds.retain(|it| {
-                    it.is_plain()
-                        && !is_nonlinear(it)
-                        && !has_op(it, |op| matches!(op, Op::Sum(_) | Op::Item))
-                });
-                plan.ignores_overflow |= holds.len() < all;
-            }
-        }
+        plan.ignores_overflow |= keep_linear(&mut plan);
         task.ending_plan = Some(plan.clone());
         let first = (plan != task.plan).then_some(Tier::Basic);
         let mut last = None;
@@ -290,11 +275,7 @@ fn seek_hang(task: &mut Task<'_>, member: usize, vc: &mut Vc) {
     }
     // The loop's state is not tied to the input there, as it is within the first passes.
     for depth in [2, 5] {
-        let Ok(mut vc) = task.translate(
-            member,
-            &super::bounded::cut_off(task, depth),
-            &Probes::new(),
-        ) else {
+        let Some(mut vc) = super::bounded::translate(task, member, depth) else {
             return;
         };
         let longer: Vec<_> = vc
