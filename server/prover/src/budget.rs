@@ -47,6 +47,8 @@ pub mod steps {
     pub const LONG: u64 = 4_000_000;
     /// For the one finishing run that every proof needs, and to replay what was recorded.
     pub const LONGEST: u64 = 150_000_000;
+    /// The same, where a loop is seen to be at most [`super::FORESEEN_PASSES`] from its end.
+    pub const FORESEEN: u64 = 1_600_000_000;
     /// For all the runs that gather states, and for all those that look for a late fault.
     pub const TRACING: u64 = 150_000;
     pub const SEARCH: u64 = 6_000_000;
@@ -80,6 +82,7 @@ pub const FEW_PASSES: u64 = 16;
 /// So many passes of nested loops are unrolled where their number varies, and where it does not.
 pub const VARYING_PASSES: u64 = 72;
 pub const CONSTANT_PASSES: u64 = 1_100;
+pub const FORESEEN_PASSES: i128 = 1 << 28;
 pub const UNROLLED_CALLS: u32 = 66;
 
 /// For so many rounds a state from the solver weakens the guesses. After that they are only dropped.

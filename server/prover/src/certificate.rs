@@ -301,11 +301,12 @@ impl Rebuilt<'_> {
 
     /// Whether the interpreter is seen, now, to get through the body and the goal's clause on some admitted input.
     pub fn some_input_returns(&self, solver: &dyn Solver) -> bool {
-        let mut recorded = self
-            .witnesses
-            .iter()
-            .take(64)
-            .filter_map(|call| replay::run(self.program, self.id, call).ok());
+        let mut left = crate::budget::steps::FORESEEN;
+        let mut recorded = self.witnesses.iter().take(64).filter_map(|call| {
+            let run = replay::run(self.program, self.id, call, left).ok()?;
+            left = left.saturating_sub(run.steps());
+            Some(run)
+        });
         if recorded.any(|run| run.gives_meaning_to(&self.goal)) {
             return true;
         }

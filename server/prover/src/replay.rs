@@ -17,17 +17,26 @@ pub fn replay(
     goal: Option<&Goal>,
     call: &Call,
 ) -> Result<Counterexample, String> {
-    Counterexample::of(program, goal, &run(program, function, call)?)
+    Counterexample::of(
+        program,
+        goal,
+        &run(program, function, call, steps::LONGEST)?,
+    )
 }
 
-pub(crate) fn run(program: &Program, function: FuncId, call: &Call) -> Result<Run, String> {
+pub(crate) fn run(
+    program: &Program,
+    function: FuncId,
+    call: &Call,
+    steps: u64,
+) -> Result<Run, String> {
     let input = inputs::parse(program, function, call)?;
     Ok(Run::new(
         program,
         function,
         input,
         RunOptions {
-            steps: steps::LONGEST,
+            steps,
             ..RunOptions::default()
         },
     ))

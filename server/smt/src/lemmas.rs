@@ -233,6 +233,18 @@ impl Grounding {
             else {
                 continue;
             };
+            let is_prefix = (theirs, other_low, other_body) == (variable, low, body)
+                && [sum, other].iter().all(|it| !self.shortened.contains(it));
+            let gap = terms.sub(high, other_high);
+            if is_prefix && terms.as_int(gap).is_none() {
+                for (part, whole) in [
+                    ((sum, high), (other, other_high)),
+                    ((other, other_high), (sum, high)),
+                ] {
+                    self.lemmas
+                        .push(grows(terms, variable, [low, body], part, whole)?);
+                }
+            }
             let mut alike = vec![terms.eq(low, other_low), terms.eq(high, other_high)];
             if (theirs, other_body) != (variable, body)
                 && !alike.iter().any(|&it| terms.is_false(it))
@@ -281,6 +293,26 @@ impl Grounding {
             }
         }
     }
+}
+
+/// A sum that goes further than another is at least that and its next summand, unless a later summand is negative.
+fn grows(
+    terms: &mut Terms,
+    variable: Variable,
+    [low, body]: [Term; 2],
+    (part, end): (Term, Term),
+    (whole, high): (Term, Term),
+) -> Result<Term, Captured> {
+    let (index, after, zero) = (witness(terms), terms.offset(end, 1), terms.int(0));
+    let (next, later) = (
+        terms.substitute(body, variable, end)?,
+        terms.substitute(body, variable, index)?,
+    );
+    let (is_later, is_negative) = (terms.inside(index, after, high), terms.lt(later, zero));
+    let (least, falls) = (terms.add(part, next), terms.and(is_later, is_negative));
+    let (is_shorter, is_kept) = (terms.inside(end, low, high), terms.le(least, whole));
+    let either = terms.or(is_kept, falls);
+    Ok(terms.implies(is_shorter, either))
 }
 
 /// Some of the terms that the formula implies. Which they are bears only on which lemmas are left out.

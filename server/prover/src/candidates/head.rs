@@ -6,6 +6,7 @@ use super::outline::Pass;
 use super::{Source, Tier};
 use crate::hints::{
     Evaluator, Place, Speller, State, choices, contains, distinct, increment, parts, places,
+    simplify,
 };
 
 const MOST_CHANGING: usize = 256;
@@ -36,6 +37,8 @@ pub struct Counter {
     pub place: Expr,
     pub step: i128,
     pub start: Expr,
+    /// The other numbers that every pass moves, each as a function of this one.
+    pub followers: Vec<(Expr, Expr)>,
 }
 
 impl<'a> Head<'a> {
@@ -327,12 +330,37 @@ impl<'a> Head<'a> {
                         start: self.on_entry(&place),
                         place,
                         step,
+                        followers: Vec::new(),
                     }),
                     _ => None,
                 }
             });
         let mut counters: Vec<_> = each.collect();
         counters.sort_by_key(|it| !contains(&self.pass.guard, &it.place));
+        let is_steady = |it: &Counter| {
+            increment(&self.pass.after(&it.place), &it.place) == Some(it.step.into())
+        };
+        let steady: Vec<_> = counters
+            .iter()
+            .filter(|it| is_steady(it))
+            .take(MOST_FIXED)
+            .cloned()
+            .collect();
+        for own in counters
+            .iter_mut()
+            .filter(|it| is_steady(it) && it.step.abs() == 1)
+        {
+            let passes = |factor: i128| (own.place.clone() - &own.start) * (own.step * factor);
+            let others = steady.iter().filter(|it| it.place != own.place);
+            own.followers = others
+                .map(|it| {
+                    (
+                        it.place.clone(),
+                        simplify(&(it.start.clone() + passes(it.step))),
+                    )
+                })
+                .collect();
+        }
         counters
     }
 

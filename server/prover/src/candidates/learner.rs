@@ -315,6 +315,9 @@ impl Learner<'_> {
             return;
         }
         let is_guarded = self.region.is_some();
+        let is_of_result = form
+            .iter()
+            .any(|it| self.table.columns[it.0].role == Role::Changing(None));
         let is_named = self.table.related.contains(&(
             form[0].0.min(form[form.len() - 1].0),
             form[0].0.max(form[form.len() - 1].0),
@@ -332,7 +335,7 @@ impl Learner<'_> {
             {
                 Some(most)
             }
-            0 if most < 0 && !is_guarded => Some(-1),
+            0 if most < 0 && (!is_guarded || is_of_result) => Some(-1),
             1 if is_guarded => Some(0).filter(|_| most == 0),
             2 if is_guarded => None,
             1 | 2 => Some(most.max(-1)).filter(|&it| it < slack),

@@ -1,6 +1,7 @@
 //! Measures that fall on every known step: sums of a few columns, compared left to right. A part may
 //! go below zero and stay there, which gives phases.
 
+use semaprax_lang::hir::IntTy;
 use semaprax_vcgen::ir::{Expr, Loop, Op, Type};
 
 use super::head::Head;
@@ -66,6 +67,19 @@ impl Source<'_> {
             .filter_map(|it| number(&it.expr, &it.ty))
             .collect();
         let is_flag = |it: &Expr| head.flags().contains(it);
+        // A scan ends at the end of its input, though only a callee may compare the two.
+        let lengths = head
+            .fixed
+            .iter()
+            .filter(|it| matches!(it.expr, Expr::Op(Op::Len, _)))
+            .take(1);
+        let positions = head
+            .changing
+            .iter()
+            .filter(|it| matches!(it.ty, Type::Int(IntTy::Usize)))
+            .take(2);
+        let remaining =
+            lengths.flat_map(|length| positions.clone().map(|it| length.expr.clone() - &it.expr));
         let distances = tests
             .iter()
             .flat_map(|it| distances(self, it))
@@ -75,7 +89,8 @@ impl Source<'_> {
                     .filter(|it| is_usable(it))
                     .flat_map(|it| distances(self, it))
                     .take(4),
-            );
+            )
+            .chain(remaining);
         let mut distances = distinct(distances);
         distances.sort_by_key(crate::hints::is_nonlinear);
         let sides = tests

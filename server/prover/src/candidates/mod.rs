@@ -112,6 +112,9 @@ impl Source<'_> {
         if tier == Tier::Nonlinear || tier == Tier::Sequences && head.has_cells() {
             guesses.extend(table.polynomials(tier == Tier::Nonlinear));
         }
+        if tier == Tier::Cases {
+            guesses.extend(head.last_pass());
+        }
         if tier == Tier::Nonlinear {
             guesses.extend([head.about_divisors(), head.powers()].concat());
         }

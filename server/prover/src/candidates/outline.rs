@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 use semaprax_lang::interp::Cause;
-use semaprax_vcgen::ir::{Expr, Ir, Label, Loop, Op, Procedure, Stmt, Symbol, VarId, assigned_in};
+use semaprax_vcgen::ir::{
+    Expr, Ir, Label, Loop, Op, Procedure, Stmt, Symbol, Type, VarId, assigned_in,
+};
 
 use crate::calls::callees;
 use crate::hints::{conjuncts, distinct, has_op, is_nonlinear, parts, simplify};
@@ -104,7 +106,12 @@ impl Outline {
         let others = callees(ir, procedure)
             .into_iter()
             .take(MOST_CALLEES)
-            .flat_map(|it| expressions(&it, it.traits.loop_free));
+            .flat_map(|it| {
+                expressions(
+                    &it,
+                    it.traits.loop_free || matches!(it.variable(it.result).ty, Type::Bool),
+                )
+            });
         let constants = distinct(numbers_in(own.iter().cloned().chain(others)));
         Self {
             loops: loops

@@ -22,7 +22,7 @@ impl Head<'_> {
             for (op, base) in scalings(&next, number) {
                 for count in self.counts(number) {
                     guesses.extend(match op {
-                        Op::Mul => growing(number, &count, base, largest),
+                        Op::Mul => growing(number, &count, base, (self.on_entry(number), largest)),
                         _ => self
                             .starts(number, largest)
                             .into_iter()
@@ -95,8 +95,13 @@ fn scalings(next: &Expr, number: &Expr) -> Vec<(Op, i128)> {
 }
 
 /// Digits that are gathered stay below the next power, and a weight is that power.
-fn growing(number: &Expr, count: &Expr, base: i128, largest: i128) -> Vec<Expr> {
-    let powers = std::iter::successors(Some(1i128), |it| it.checked_mul(base));
+fn growing(number: &Expr, count: &Expr, base: i128, (start, largest): (Expr, i128)) -> Vec<Expr> {
+    let first = if let Expr::Int(first @ 1..) = start {
+        first
+    } else {
+        1
+    };
+    let powers = std::iter::successors(Some(first), |it| it.checked_mul(base));
     let powers: Vec<_> = powers.take_while(|&it| it <= largest).collect();
     let (power, is_listed) = (table(count, &powers), count.lt(powers.len() as i128));
     [number.lt(&power), number.le(&power), power.le(number)]

@@ -1,7 +1,7 @@
 //! Facts about ranges of items, from the code's own words: what one pass tests, adds or stores, said
 //! of all the passes so far; and what a clause says of a whole sequence, said of a part.
 
-use semaprax_vcgen::ir::{Expr, Op, Type};
+use semaprax_vcgen::ir::{Expr, Loop, Op, Type};
 use semaprax_vcgen::{LoopRule, Plan};
 
 use super::head::{Counter, Head};
@@ -47,7 +47,21 @@ impl Counter {
         } else {
             self.done()
         };
-        forall(&range, is_met.implies(substitute(body, &self.place, &K)))
+        forall(
+            &range,
+            is_met.implies(substitute(&self.alone(body), &self.place, &K)),
+        )
+    }
+
+    /// With the numbers that move in step with it said in its terms.
+    fn alone(&self, expr: &Expr) -> Expr {
+        let said = expr.rewrite(
+            &mut |part| match self.followers.iter().find(|it| it.0 == *part) {
+                Some((_, value)) => Some(value.clone()),
+                None => matches!(part, Expr::Op(Op::AtEntry, _)).then(|| part.clone()),
+            },
+        );
+        if said == *expr { said } else { simplify(&said) }
     }
 }
 
@@ -79,6 +93,8 @@ impl Head<'_> {
                 }
                 if evaluator.never_false(self.states, &fact) {
                     guesses.push(fact);
+                } else if range == *whole && evaluator.never_false(self.states, &!fact.clone()) {
+                    guesses.push(!fact);
                 } else {
                     guesses.extend(excuses.iter().map(|it| it.implies(fact.clone())));
                 }
@@ -102,6 +118,7 @@ impl Head<'_> {
     /// Of the facts that no state contradicts and that differ only in their ranges, the widest.
     pub fn widest(&self, guesses: Vec<Expr>) -> Vec<Expr> {
         let mut evaluator = Evaluator::new(self.source.ir);
+
         let ordered = |guess: &Expr| {
             guess.rewrite(&mut |part| match part.as_op() {
                 Some((Op::Eq, [a, b])) if b > a && contains(part, &K) => Some(b.equals(a)),
@@ -188,6 +205,8 @@ impl Head<'_> {
             .flat_map(conjuncts)
             .filter(is_about_items);
         guesses.extend(tested.map(|it| counter.in_each_pass(&it)));
+        let scanned = self.inner_scans().into_iter().filter(is_about_items);
+        guesses.extend(scanned.map(|it| counter.in_each_pass(&it)));
         let branches = pass.reading.conditions.iter().cloned().chain(
             self.changing
                 .iter()
@@ -267,6 +286,72 @@ impl Head<'_> {
         guesses
     }
 
+    /// What the last pass tested, for it to go on. It bounds an index that was read at.
+    pub fn last_pass(&self) -> Vec<Expr> {
+        let Some(counter) = self.counters().into_iter().next() else {
+            return Vec::new();
+        };
+        let flags = self.flags().into_iter().map(|flag| self.pass.after(&flag));
+        let tests = self
+            .pass
+            .continues
+            .iter()
+            .cloned()
+            .chain(flags)
+            .flat_map(|it| conjuncts(&it));
+        let reads = tests.filter(|it| {
+            self.can_say(it)
+                && has_op(it, |op| matches!(op, Op::Item | Op::Call(_)))
+                && !self.changes_but(it, &counter)
+        });
+        let went_on = !counter.place.equals(&counter.start) & &self.pass.guard;
+        let earlier = offset(&counter.place, -counter.step);
+        let each = distinct(reads).into_iter().take(MOST_COUNTERS);
+        each.map(|it| went_on.implies(substitute(&it, &counter.place, &earlier)))
+            .collect()
+    }
+
+    /// What a loop within this one has tested of all the items, if it ran to its end.
+    fn inner_scans(&self) -> Vec<Expr> {
+        let is_inner = |it: &&Loop| {
+            it.ordinal != self.the_loop.ordinal && it.scope.contains(&self.the_loop.index)
+        };
+        let mut scans = Vec::new();
+        for inner in self
+            .source
+            .procedure
+            .loops()
+            .into_iter()
+            .filter(is_inner)
+            .take(MOST_COUNTERS)
+        {
+            let head = Head::new(self.source, inner, &[], super::Tier::Basic);
+            let Some((Op::Lt, [place, end])) = head.pass.guard.as_op() else {
+                continue;
+            };
+            let assignments = &self.source.outline.whole.assignments;
+            let first = assignments
+                .iter()
+                .find(|it| Expr::Var(it.0) == *place)
+                .map(|it| it.1.clone());
+            let tests = head
+                .pass
+                .continues
+                .iter()
+                .flat_map(conjuncts)
+                .filter(|it| contains(it, place) && has_op(it, |op| *op == Op::Item));
+            let each = tests.map(|it| {
+                Op::Forall(21).of([
+                    first.clone().unwrap_or(0.into()),
+                    end.clone(),
+                    substitute(&it, place, &J),
+                ])
+            });
+            scans.extend(each.filter_map(|it| self.localise(&it)));
+        }
+        scans
+    }
+
     fn changes_but(&self, expr: &Expr, counter: &Counter) -> bool {
         let without = expr.rewrite(&mut |part| {
             (*part == counter.place || matches!(part, Expr::Op(Op::AtEntry, _))).then_some(K)
@@ -287,10 +372,11 @@ impl Head<'_> {
         ) {
             let is_push = index == sequence.length();
             let item = simplify(&next.item(&index));
-            let index = if is_push {
-                simplify(&(counter.place.clone() - &counter.start))
-            } else {
-                index
+            let index = match counter.alone(&index) {
+                index if is_push && !contains(&index, &counter.place) => {
+                    simplify(&(counter.place.clone() - &counter.start))
+                }
+                index => index,
             };
             if !contains(&index, &counter.place) || !self.can_say(&item) {
                 continue;
@@ -327,7 +413,24 @@ impl Head<'_> {
             .iter()
             .filter(|it| Expr::Var(it.0) == result && !it.1.is_larger_than(12))
             .map(|it| &it.1);
-        let stand_ins = distinct(returned.chain(built.iter().copied()).cloned());
+        let returns_sequence = source
+            .procedure
+            .variable(source.procedure.result)
+            .ty
+            .as_sequence()
+            .is_some();
+        // A variable whose value the returned one takes over has to meet the clause too.
+        let handed_on = returned
+            .clone()
+            .flat_map(|it| choices(&self.pass.after(it)))
+            .map(|it| it.1);
+        let handed_on = handed_on.filter(|it| matches!(it, Expr::Var(_)) && self.changes(it));
+        let stand_ins = distinct(
+            returned
+                .chain(built.iter().copied().filter(|_| returns_sequence))
+                .cloned()
+                .chain(handed_on),
+        );
         stated = stated
             .into_iter()
             .flat_map(|fact| {
@@ -409,7 +512,7 @@ impl Head<'_> {
                 .localise(&replace(body, &Expr::Index(name), &K))
                 .filter(|it| {
                     has_op(it, |op| matches!(op, Op::Item | Op::Call(_)))
-                        && !has_op(it, |op| matches!(op, Op::Forall(21)))
+                        && !it.any(&mut |part| is_order_of_pairs(part))
                         && is_closed(it, &[20])
                 })?;
             let read = parts(&body, |part| matches!(part, Expr::Op(Op::Item, _)))
@@ -517,6 +620,11 @@ impl Source<'_> {
         });
         distinct(each)
     }
+}
+
+/// Such a fact is guessed afresh, from that about neighbours.
+pub fn is_order_of_pairs(expr: &Expr) -> bool {
+    matches!(expr.as_op(), Some((Op::Forall(21), [_, _, body])) if has_op(body, |op| matches!(op, Op::Le | Op::Lt)))
 }
 
 /// Whether every index in it is bound, there or by `bound`.

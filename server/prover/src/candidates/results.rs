@@ -6,7 +6,7 @@ use semaprax_vcgen::ir::{Expr, Op, Type, VarId};
 use semaprax_vcgen::{LoopRule, Plan};
 
 use super::mined::variants;
-use super::quantified::is_closed;
+use super::quantified::{is_closed, is_order_of_pairs};
 use super::table::{Column, Role};
 use super::{CutPoint, Source, Table, Tier, atoms};
 use crate::hints::{
@@ -301,7 +301,9 @@ impl Source<'_> {
             for invariant in holds
                 .iter()
                 .filter(|it| {
-                    !it.is_plain() || has_op(it, |op| matches!(op, Op::Sum(_) | Op::Item | Op::Mul))
+                    !it.is_plain()
+                        || has_op(it, |op| matches!(op, Op::Sum(_) | Op::Item | Op::Mul))
+                        || is_monotonic(it)
                 })
                 .map(settle)
             {
@@ -331,7 +333,7 @@ impl Source<'_> {
                     // The converse of a fact about all pairs follows from that about neighbours.
                     let converses = cases
                         .iter()
-                        .filter(|_| !has_op(&fact, |op| *op == Op::Forall(21)));
+                        .filter(|_| !fact.any(&mut |part| is_order_of_pairs(part)));
                     guesses.extend(
                         converses.map(|case| (entered.clone() & &fact).implies(case.clone())),
                     );
@@ -414,6 +416,11 @@ impl Source<'_> {
         });
         each.collect()
     }
+}
+
+/// That a place never falls below, or never rises above, its value on entry.
+fn is_monotonic(invariant: &Expr) -> bool {
+    matches!(invariant.as_op(), Some((Op::Le, [a, b])) if *a == b.at_entry() || *b == a.at_entry())
 }
 
 /// The values for the smallest arguments, and that a greater argument gives no less than the last of those.

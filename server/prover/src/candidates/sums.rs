@@ -94,6 +94,10 @@ impl Head<'_> {
                 guesses.extend(self.fit(columns.chain(self.scalar_terms(&so_far))));
             }
             for total in so_far {
+                let bounds = numbers(&self.changing)
+                    .into_iter()
+                    .flat_map(|it| [it.le(&total), total.le(&it)]);
+                guesses.extend(bounds.filter(|it| self.can_say(it)));
                 guesses.extend(self.fit([total].into_iter().chain(self.scalar_terms(&[]))));
             }
         }

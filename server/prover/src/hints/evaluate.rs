@@ -43,8 +43,8 @@ pub struct Evaluator<'a> {
     indices: Vec<(u8, i128)>,
     fuel: u32,
     depth: u32,
-    /// An item was asked for that its sequence does not have.
-    is_out_of_range: bool,
+    /// A part was asked for that its value does not have.
+    is_meaningless: bool,
     /// The states at the heads of the outermost procedure's loops, while it is traced.
     heads: Vec<(u32, State)>,
 }
@@ -111,13 +111,13 @@ impl<'a> Evaluator<'a> {
             indices: Vec::new(),
             fuel: 0,
             depth: 0,
-            is_out_of_range: false,
+            is_meaningless: false,
             heads: Vec::new(),
         }
     }
 
     pub fn number(&mut self, state: &State, expr: &Expr) -> Option<i128> {
-        (self.fuel, self.is_out_of_range) = (FUEL, false);
+        (self.fuel, self.is_meaningless) = (FUEL, false);
         self.int([&state.values, &state.entry], expr)
     }
 
@@ -139,10 +139,10 @@ impl<'a> Evaluator<'a> {
         // A fact that is dear to evaluate is tried on fewer states.
         let mut work = 0;
         for state in (0..STRIDE).flat_map(|first| states.iter().skip(first).step_by(STRIDE)) {
-            // Nothing is known of an item that is not there, so no solver could show such a fact.
+            // No solver could show a fact about what is not there.
             if self
                 .number(state, fact)
-                .map_or(self.is_out_of_range, |it| it == 0)
+                .map_or(self.is_meaningless, |it| it == 0)
             {
                 return false;
             }
@@ -293,7 +293,7 @@ impl<'a> Evaluator<'a> {
             }
             (Op::Item, Concrete::Sequence { len, items, .. }, [index]) => {
                 let index = self.int(state, index)?;
-                self.is_out_of_range |= !(0..len).contains(&index);
+                self.is_meaningless |= !(0..len).contains(&index);
                 items.get(usize::try_from(index).ok()?)?.clone()
             }
             (Op::Resize, Concrete::Sequence { items, .. }, [len, capacity]) => {
@@ -325,6 +325,10 @@ impl<'a> Evaluator<'a> {
                     capacity,
                     items: items.into(),
                 })
+            }
+            (Op::Field(_) | Op::Len | Op::Capacity | Op::Item, ..) => {
+                self.is_meaningless = true;
+                None
             }
             _ => None,
         }

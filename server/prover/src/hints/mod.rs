@@ -59,10 +59,14 @@ pub fn places(var: VarId, ty: &Type) -> Vec<Place> {
     found
 }
 
+/// A place on entry to a loop is not the place as it is now.
 pub fn replace(expr: &Expr, old: &Expr, new: &Expr) -> Expr {
-    expr.rewrite(&mut |part| (part == old).then(|| new.clone()))
+    expr.rewrite(&mut |part| match part {
+        _ if part == old => Some(new.clone()),
+        Expr::Op(Op::AtEntry, _) if !matches!(old, Expr::Index(_)) => Some(part.clone()),
+        _ => None,
+    })
 }
-
 pub fn contains(expr: &Expr, part: &Expr) -> bool {
     expr.any(&mut |other| other == part)
 }

@@ -12,7 +12,12 @@ use crate::hints::places;
 use crate::solver::{Answer, Stakes};
 use crate::task::{Member, Task};
 
-pub struct Lemma;
+#[derive(PartialEq, Eq)]
+pub enum Lemma {
+    /// A recursion calls itself, so its measure may need these facts.
+    OfCycle,
+    OfOthers,
+}
 
 impl Strategy for Lemma {
     fn name(&self) -> &'static str {
@@ -34,6 +39,7 @@ impl Strategy for Lemma {
         };
 
         !task.steps.is_empty()
+            && task.is_recursive() == (*self == Self::OfCycle)
             && task
                 .members
                 .iter()

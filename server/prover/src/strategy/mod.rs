@@ -61,12 +61,13 @@ pub const SCHEDULE: &[Stage] = &[
     (&unroll::Unroll::Any, Of(share::UNROLLING)),
     (&bounded::Bounded, Extra(share::PROBING)),
     (&retry::Retry, Extra(share::PROBING)),
+    (&lemma::Lemma::OfCycle, Extra(share::LEMMA)),
     (&ranking::Ranking, Extra(share::TERMINATION)),
     (&depth::Depth, Extra(share::LEMMA)),
     (&enumerate::Enumerate, Of(0)),
     (&search::Search::Long, Of(0)),
     (&witness::Witness, Extra(share::PROBING)),
-    (&lemma::Lemma, Extra(share::LEMMA)),
+    (&lemma::Lemma::OfOthers, Extra(share::LEMMA)),
     (&listing::Listing, Extra(share::LISTING)),
 ];
 

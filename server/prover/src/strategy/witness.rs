@@ -1,11 +1,13 @@
 //! A goal that holds says something only if some run finishes. This finds one, or shows that there is none.
 
 use semaprax_lang::interp::{MAX_FRAMES, Stop};
-use semaprax_vcgen::{Goal, Outcome};
+use semaprax_vcgen::ir::{Loop, Op};
+use semaprax_vcgen::{Goal, Outcome, Point};
 
 use super::Strategy;
 use super::induction::{Guesses, validate};
-use crate::budget::{inputs, steps};
+use crate::budget::{FORESEEN_PASSES, inputs, steps};
+use crate::hints::Evaluator;
 use crate::runs::Purpose;
 use crate::solver::Stakes;
 use crate::task::{Member, Task, finishing};
@@ -47,6 +49,11 @@ impl Strategy for Witness {
             if !task.is_loop_free() && task.members[at].runs.sampler.has_choices() {
                 super::bounded::seek(task, at, &|task| wanted(&task.members[at]));
             }
+            let longest = if is_end_in_sight(task, at) {
+                steps::FORESEEN
+            } else {
+                steps::LONGEST
+            };
             let member = &mut task.members[at];
             if !wanted(member).is_empty() {
                 member.runs.mutate(
@@ -57,15 +64,47 @@ impl Strategy for Witness {
             }
             let unfinished = member.runs.unfinished();
             let longer = unfinished.iter().take(3).map(|input| (input, steps::LONG));
-            for (input, steps) in
-                longer.chain(unfinished.first().map(|input| (input, steps::LONGEST)))
-            {
+            for (input, steps) in longer.chain(unfinished.first().map(|input| (input, longest))) {
                 if !wanted(member).is_empty() {
                     member.runs.run(input.clone(), steps, Purpose::Long);
                 }
             }
         }
     }
+}
+
+/// Whether a run was cut short, and each loop that one was in counts towards a limit that is near.
+fn is_end_in_sight(task: &Task<'_>, at: usize) -> bool {
+    let Member {
+        id,
+        procedure,
+        runs,
+        ..
+    } = &task.members[at];
+    let (source, mut evaluator) = (task.source(procedure), Evaluator::new(task.ir));
+    let mut loops = procedure.loops();
+    loops.retain(|it| {
+        runs.traces
+            .passes
+            .get(&(*id, it.ordinal))
+            .is_some_and(|it| it.is_unfinished)
+    });
+    let mut is_near = |the_loop: &&Loop| {
+        let guard = source.outline.guard(the_loop.ordinal);
+        let Some((Op::Lt | Op::Le, [low, high])) = guard.as_op() else {
+            return false;
+        };
+        let (states, distance) = (
+            task.states(procedure, Point::Loop(the_loop.ordinal)),
+            high.clone() - low,
+        );
+        let first_run = states.iter().filter(|it| it.run == states[0].run);
+        let left: Vec<_> = first_run
+            .filter_map(|it| evaluator.number(it, &distance))
+            .collect();
+        left.last() < left.first() && left[0] <= FORESEEN_PASSES
+    };
+    !loops.is_empty() && loops.iter().all(&mut is_near)
 }
 
 fn wanted(member: &Member<'_>) -> Vec<Outcome> {
