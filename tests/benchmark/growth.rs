@@ -29,6 +29,22 @@ pub fn variables() -> Vec<Row> {
     of_file("variables in one loop", 10, shapes::variables)
 }
 
+/// Only the memory is compared, since the texts themselves grow by far more than tenfold.
+pub fn texts() -> Vec<Row> {
+    let [small, large] = [2, 20].map(|count| {
+        let user = User::default();
+        user.sandbox.write("m.spx", shapes::doublings(count));
+        user.report(&["m.spx"]);
+        user.peak_kib()
+    });
+    vec![Row::memory(
+        "600 texts of 1 MiB, one at a time: peak of daemon and solvers",
+        large,
+        ("texts of 4 bytes", small),
+        2.0,
+    )]
+}
+
 pub fn files() -> Vec<Row> {
     rows("files of one project, each named", 60, |sandbox, size| {
         let files = shapes::project(size);

@@ -28,6 +28,7 @@ const PARTS: &[Part] = &[
     ("loops", growth::loops),
     ("nested", growth::nested),
     ("variables", growth::variables),
+    ("texts", growth::texts),
     ("files", growth::files),
     ("cold", checking::cold),
     ("large", checking::large),

@@ -16,7 +16,7 @@ macro_rules! files {
     )*};
 }
 
-files!(sequences, money, text, numbers);
+files!(sequences, money, text, numbers, totals, digits);
 
 fn is_proved_but_never_a_mutant(file: &str) {
     let path = tools::repository().join(format!("tests/cases/textbook/{file}.spx"));

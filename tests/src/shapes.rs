@@ -97,6 +97,17 @@ pub fn variables(count: usize) -> String {
     alone("requires x >= 0 && x <= 1000000 ensures result >= 0", &body)
 }
 
+/// A text that is doubled again and again, and a `main` that makes hundreds of them.
+pub fn doublings(count: usize) -> String {
+    let page = format!(
+        "let mut s = string_from_i64(x % 10); let mut i = 0;
+        while i < {count} {{ let t = s; s = string_concat(s, t); i = i + 1; 0 }} string_len(s)"
+    );
+    let main =
+        "let mut all = 0; let mut k = 0; while k < 600 { all = all + f(k); k = k + 1; 0 } all";
+    alone(SMALL, &page) + &function("main", "", "", main)
+}
+
 /// A library with no contracts, in layers of five. Each function calls two of the layer below.
 pub fn layers(functions: usize) -> String {
     const WIDTH: usize = 5;

@@ -109,8 +109,8 @@ impl<'a> Proofs<'a> {
     }
 
     /// For what is proved from now on. The reports that are there stay.
-    pub fn without_suggestions(mut self) -> Self {
-        self.options.suggest = false;
+    pub fn for_proof_only(mut self) -> Self {
+        (self.options.suggest, self.options.proof_only) = (false, true);
         self.settings = self.engine.prover_settings(&self.options);
         self
     }

@@ -23,6 +23,8 @@ pub const LONG_SCRIPT: u64 = 200_000;
 pub const NONLINEAR_COST: u64 = 3;
 /// So does one about many divisions, even by constants.
 pub const DIVISION_COST: u64 = 10;
+/// With more queries than this left open, the dearest guesses are not tried.
+pub const FEW_UNANSWERED: u32 = 6;
 /// After so many time-outs, nothing more is asked about a function.
 pub const MOST_TIMEOUTS: u32 = 2;
 

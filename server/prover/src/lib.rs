@@ -56,6 +56,8 @@ pub struct Options {
     pub enumerate: bool,
     /// Look for a `requires` clause that removes a function's failures.
     pub suggest: bool,
+    /// Only whether every goal is proved matters, and nothing calls the function.
+    pub proof_only: bool,
     /// How many times the default budget each function gets, from 1 to 100.
     pub effort: u32,
     /// How many steps and terms one translation may take.
@@ -71,6 +73,7 @@ impl Default for Options {
             rlimit: 1_500_000,
             enumerate: true,
             suggest: true,
+            proof_only: false,
             effort: 1,
             size_limit: budget::TRANSLATION_SIZE,
         }

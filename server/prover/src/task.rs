@@ -159,6 +159,12 @@ impl<'a> Task<'a> {
             .any(|it| it.procedure.traits.cycle.is_some())
     }
 
+    pub fn is_refuted(&self) -> bool {
+        self.members
+            .iter()
+            .any(|it| it.goals.iter().any(|goal| it.is_refuted(goal)))
+    }
+
     pub fn runs_too_deep(&self) -> bool {
         self.members
             .iter()

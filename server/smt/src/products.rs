@@ -118,3 +118,32 @@ impl Terms {
         self.implies(is_small, is_bounded)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_lemmas_are_true_at_the_edges_of_their_limits() {
+        let mut terms = Terms::default();
+        let [a, b, c] = [0, 1, 2].map(|variable| terms.bound(variable));
+        let parts = [terms.mul(a, b), terms.mul(c, b), terms.quot(a, c)];
+        let (sum, limit) = (terms.combine(&parts.map(|it| (it, 1))), terms.int(100));
+        let formula = terms.le(sum, limit);
+        let (is_above, edges) = (
+            terms.not(formula),
+            [-101, -100, -2, -1, 0, 1, 3, 100, 101, 1 << 16, 1 << 25],
+        );
+        let sides = [formula, is_above].map(|side| terms.with_product_lemmas(side));
+        let either = terms.any_of(sides);
+        assert!(terms.support(&[either]).len() > 100);
+        let pairs = edges.iter().flat_map(|&x| edges.map(|y| (x, y)));
+        for point in pairs.flat_map(|(x, y)| edges.map(|z| [x, y, z])) {
+            let value = (0..).zip(point).fold(either, |term, (variable, value)| {
+                let value = terms.int(value);
+                terms.substitute(term, variable, value).unwrap()
+            });
+            assert_eq!(terms.as_bool(value), Some(true), "{point:?}");
+        }
+    }
+}

@@ -57,6 +57,21 @@ const ALGORITHMS: &[Algorithm] = &[
             for x in v { ok = «ok && ¦»last «<=¦<» x; «last = x;¦if x != 7 { last = x; };» 0 } ok",
     },
     Algorithm {
+        params: &[("v", Type::Vec)],
+        returns: I64,
+        clauses: "requires «all_within(v, 0, 9)¦all_within(v, -2, 9)¦all_within(v, -1, 9)»
+            ensures result «<=¦<¦>=» total(v)",
+        body: "let mut s = 0; SCAN if x == «7¦0¦-1» { return s «+ x¦¦+ x + 1»; }; s = s + x; STEP s",
+    },
+    Algorithm {
+        params: &[("v", Type::Vec), ("n", I64)],
+        returns: Type::Vec,
+        clauses: "requires all_within(v, «0¦-2», 7) && n >= 0 && n <= 100
+            ensures «total(result) == n * total(v)¦total(result) <= n * total(v)¦all_within(result, 0, 700)¦all_within(result, -700, 41)»",
+        body: "let mut out = vec_with_capacity<i64>(vec_len<i64>(v)); SCAN
+            out = vec_push<i64>(out, «x * n¦x * n / 100¦x * x¦(if i == 6usize { n } else { x * n })»); STEP out",
+    },
+    Algorithm {
         params: &[("s", Type::Slice), ("b", U8)],
         returns: I64,
         clauses: "ensures result «==¦<=¦>» occurrences(s, «b¦0u8»)",

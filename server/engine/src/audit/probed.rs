@@ -56,7 +56,7 @@ impl<'a> Probed<'a> {
             .filter_map(|probe| analysis.find(&base.analysis.function(probe.subject).id));
         proofs.prove(&subjects.collect::<Vec<_>>())?;
         Ok(Self {
-            proofs: proofs.without_suggestions(),
+            proofs: proofs.for_proof_only(),
         })
     }
 

@@ -14,7 +14,7 @@ use semaprax_vcgen::{FailureSite, Goal, Input, Outcome, Run, RunOptions};
 use self::trace::Tracer;
 pub use self::trace::{Passes, Traces};
 use crate::Prover;
-use crate::budget::steps;
+use crate::budget::{MOST_FAILURES_OF_A_CALL, steps};
 use crate::hints::{Concrete, Evaluator, State};
 use crate::inputs::{Sampler, is_small, magnitude, shrink, tidy};
 
@@ -317,10 +317,11 @@ impl<'a> Runs<'a> {
             let is_witness = matches!(event.outcome, Outcome::Finishes(_));
             let is_better =
                 |known: &Run| !is_small(&known.input().args) && is_small(&run.input().args);
+            let has_room = self.events(&event.outcome).count() < MOST_FAILURES_OF_A_CALL;
             if self
                 .found
                 .get(&event)
-                .map_or(refutes || is_witness, is_better)
+                .map_or(has_room && (refutes || is_witness), is_better)
             {
                 self.found.insert(event, run.clone());
             }

@@ -21,6 +21,10 @@ impl Strategy for Bounded {
         task.is_open(Aim::Correctness) && !task.is_loop_free()
     }
 
+    fn serves_proof(&self, _: &Task<'_>) -> bool {
+        false
+    }
+
     fn run(&self, task: &mut Task<'_>) {
         for member in 0..task.members.len() {
             seek(task, member, &|task| {

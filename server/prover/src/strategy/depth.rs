@@ -22,6 +22,10 @@ impl Strategy for Depth {
             })
     }
 
+    fn serves_proof(&self, task: &Task<'_>) -> bool {
+        !task.is_open(Aim::Correctness)
+    }
+
     fn run(&self, task: &mut Task<'_>) {
         let base = task.plan.clone();
         let bounds = if task

@@ -37,6 +37,16 @@ impl Strategy for Induction {
         let has_points = |it: &std::rc::Rc<Procedure>| {
             (task.is_recursive() || !it.loops().is_empty()) && task.source(it).suits(self.0)
         };
+        // Products only make it harder, where the solver is lost among divisions already.
+        let is_lost = |it: &std::rc::Rc<Procedure>| {
+            let outline = task.source(it).outline;
+            outline.divides
+                && !outline.is_nonlinear
+                && task.solver.unanswered > budget::FEW_UNANSWERED
+        };
+        if self.0 == Tier::Products && task.unfolded(&task.plan).iter().any(is_lost) {
+            return false;
+        }
         self.0 == Tier::Basic
             || task.is_open(Aim::Correctness) && task.unfolded(&task.plan).iter().any(has_points)
     }

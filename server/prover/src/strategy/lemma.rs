@@ -46,6 +46,10 @@ impl Strategy for Lemma {
                 .any(|it| is_large(&it.procedure) && is_called(it) && !it.procedure.traits.has_gap)
     }
 
+    fn serves_proof(&self, _: &Task<'_>) -> bool {
+        *self == Self::OfCycle
+    }
+
     fn run(&self, task: &mut Task<'_>) {
         if task.members.len() == 1 && !task.is_recursive() {
             claim_ranges(task, 0);

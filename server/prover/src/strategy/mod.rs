@@ -29,6 +29,11 @@ pub trait Strategy: Sync {
     fn name(&self) -> &'static str;
     fn applies(&self, task: &Task<'_>) -> bool;
     fn run(&self, task: &mut Task<'_>);
+
+    /// Whether it can still help to prove every goal.
+    fn serves_proof(&self, _: &Task<'_>) -> bool {
+        true
+    }
 }
 
 /// A strategy, and its share of the unit's work.
@@ -94,6 +99,9 @@ pub fn run(task: &mut Task<'_>, schedule: &[Stage]) {
 pub fn run_within(task: &mut Task<'_>, schedule: &[Stage], mut left: u64) {
     for &(strategy, share) in schedule {
         if task.members.is_empty() || task.prover.solver.is_cancelled() || !strategy.applies(task) {
+            continue;
+        }
+        if task.prover.options.proof_only && (task.is_refuted() || !strategy.serves_proof(task)) {
             continue;
         }
         task.solver.allowance = match share {

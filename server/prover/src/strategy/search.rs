@@ -28,6 +28,10 @@ impl Strategy for Search {
         task.prover.options.enumerate && task.members.iter().any(|it| self.is_wanted(it))
     }
 
+    fn serves_proof(&self, _: &Task<'_>) -> bool {
+        *self == Self::Brief
+    }
+
     fn run(&self, task: &mut Task<'_>) {
         let effort = task.effort;
         for member in task.members.iter_mut().filter(|it| self.is_wanted(it)) {

@@ -10,7 +10,7 @@ use crate::budget::{FORESEEN_PASSES, inputs, steps};
 use crate::hints::Evaluator;
 use crate::runs::Purpose;
 use crate::solver::Stakes;
-use crate::task::{Member, Task, finishing};
+use crate::task::{Aim, Member, Task, finishing};
 
 pub struct Witness;
 
@@ -33,6 +33,10 @@ impl Strategy for Witness {
         task.members
             .iter()
             .any(|it| !wanted(it).is_empty() && !is_too_deep(it))
+    }
+
+    fn serves_proof(&self, task: &Task<'_>) -> bool {
+        !task.is_open(Aim::Correctness)
     }
 
     fn run(&self, task: &mut Task<'_>) {

@@ -16,7 +16,7 @@ use crate::candidates::Tier;
 
 use crate::solve::Found;
 use crate::solver::{Answer, Stakes};
-use crate::task::{Doubt, Member, Task};
+use crate::task::{Aim, Doubt, Member, Task};
 
 /// Of so many places, those that need no better measure are ruled out first, a part at a time.
 const MOST_AT_ONCE: usize = 40;
@@ -34,6 +34,10 @@ impl Strategy for Ranking {
                 .members
                 .iter()
                 .any(|it| !diverging(task, it).is_empty())
+    }
+
+    fn serves_proof(&self, task: &Task<'_>) -> bool {
+        !task.is_open(Aim::Correctness)
     }
 
     fn run(&self, task: &mut Task<'_>) {
