@@ -16,7 +16,7 @@ macro_rules! files {
     )*};
 }
 
-files!(sequences, money, text, numbers, totals, digits);
+files!(sequences, money, text, numbers, totals, digits, tables);
 
 fn is_proved_but_never_a_mutant(file: &str) {
     let path = tools::repository().join(format!("tests/cases/textbook/{file}.spx"));

@@ -65,6 +65,7 @@ pub mod inputs {
     pub const ALL: u32 = 96;
     pub const MUTANTS: u32 = 120;
     pub const NEIGHBOURS: u32 = 40;
+    pub const MOST_SPREADS: u32 = 4;
     pub const SEARCHED: u32 = 3_000;
     pub const ENUMERATED: u64 = 1 << 17;
 }

@@ -53,8 +53,17 @@ impl Terms {
             (Binder::Forall, _) => self.intern(node, Sort::Bool),
             (Binder::Sum, _) => {
                 let count = self.clamp(count, Range::new(0, i128::MAX));
+                let linear = self.linear(body);
                 match is_constant {
                     true => self.mul(count, body),
+                    // Constants come out, so that sums of the same items are one term.
+                    false
+                        if let [atom] = linear.atoms[..]
+                            && atom != body =>
+                    {
+                        let sum = self.binder(kind, variable, [low, high, atom])?;
+                        self.combine(&[(sum, linear.factor_of(atom)), (count, linear.constant)])
+                    }
                     false => self.number(node, self.range(count).times(self.range(body))),
                 }
             }

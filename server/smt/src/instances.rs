@@ -100,8 +100,14 @@ impl Terms {
             return None;
         }
         let bound = self.bound(variable);
-        let sign = Some(self.linear(pattern).factor_of(bound)).filter(|it| matches!(it, 1 | -1))?;
-        let solution = self.combine(&[(value, sign), (pattern, -sign), (bound, 1)]);
+        let factor = Some(self.linear(pattern).factor_of(bound)).filter(|&it| it != 0)?;
+        let multiple = self.combine(&[(value, 1), (pattern, -1), (bound, factor)]);
+        let linear = self.linear(multiple);
+        let one = self.int(1);
+        let parts = linear.parts().chain([(one, linear.constant)]);
+        let divided =
+            parts.map(|(part, own)| (own.checked_rem(factor)? == 0).then(|| (part, own / factor)));
+        let solution = self.combine(&divided.collect::<Option<Vec<_>>>()?);
         (self.free(solution) == 0).then_some(solution)
     }
 }

@@ -35,6 +35,8 @@ struct Grounding {
     instances: FxHashSet<(Term, Term)>,
     sums: Vec<Term>,
     functions: Vec<Term>,
+    /// Those with products, but for the lemmas that multiply them out.
+    equations: Vec<Term>,
     /// The sums that lemmas brought in. To unfold those too would never end.
     shortened: FxHashSet<Term>,
     summed_terms: usize,
@@ -73,6 +75,7 @@ impl Terms {
                 break;
             }
         }
+        grounding.multiply_equations(self);
         let formula = self.all_of([grounding.lemmas, grounding.guarded, vec![formula]].concat());
         let rounding = self.rounding_lemmas(formula);
         self.all_of(rounding.into_iter().chain([formula]))
@@ -162,6 +165,12 @@ impl Grounding {
                 self.functions.push(term);
             }
             Node::Rem([rest, divisor]) if terms.as_int(divisor).is_none() => {
+                // A multiple of the divisor has no bearing on whether it divides a sum.
+                if let Some(others) = terms.less_multiples_of(rest, divisor) {
+                    let remainder = terms.rem(others, divisor);
+                    let [whole, part] = [term, remainder].map(|it| terms.is(it, 0));
+                    self.lemmas.push(terms.eq(whole, part));
+                }
                 // What divides `b` divides `a` just when it divides `a % b`.
                 if let Node::Rem([a, b]) = *terms.node(rest) {
                     let [a, b, rest] = [a, b, rest].map(|dividend| {
@@ -172,6 +181,12 @@ impl Grounding {
                     self.lemmas.push(terms.implies(b, alike));
                 }
             }
+            Node::Eq([side, _]) if !terms.is_bool(side) => {
+                let is_product = |atom: &Term| matches!(terms.node(*atom), Node::Mul(_));
+                let has_products = terms.linear(side).atoms.iter().any(is_product);
+                self.equations
+                    .extend((has_products && !self.lemmas.contains(&term)).then_some(term));
+            }
             Node::Mul(_) => {
                 if let Some(sum) = terms.multiplied_out(term).filter(|&sum| sum != term) {
                     let difference = terms.sub(term, sum);
@@ -181,6 +196,33 @@ impl Grounding {
             _ => {}
         }
         Ok(())
+    }
+
+    /// A pass often turns an equation into a multiple of itself, which no solver sees at once.
+    fn multiply_equations(&mut self, terms: &mut Terms) {
+        let with = |polarity: u8| {
+            let all = self
+                .equations
+                .iter()
+                .copied()
+                .filter(|it| self.polarity[it] & polarity != 0);
+            all.take(MOST_PAIRED).collect::<Vec<_>>()
+        };
+        let (assumed, wanted) = (with(MAY_BE_NEEDED_TRUE), with(MAY_BE_NEEDED_FALSE));
+        let difference = |terms: &mut Terms, equation| {
+            let sides = terms.node(equation).operands();
+            terms.sub(sides[0], sides[1])
+        };
+        for (&known, &goal) in assumed
+            .iter()
+            .flat_map(|a| wanted.iter().map(move |b| (a, b)))
+        {
+            let [from, to] = [known, goal].map(|it| difference(terms, it));
+            for multiple in terms.multiples_of(from, to) {
+                let is_zero = terms.is_zero(multiple);
+                self.lemmas.push(terms.implies(known, is_zero));
+            }
+        }
     }
 
     fn is_full(&self) -> bool {

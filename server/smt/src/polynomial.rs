@@ -1,11 +1,12 @@
 //! Equations with products are multiplied out, on each side of each choice in them. An invariant
 //! that a pass keeps is then often the very term that was assumed, and needs no nonlinear reasoning.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{Node, Term, Terms};
 
 const MOST_MONOMIALS: usize = 64;
+const MOST_MULTIPLES: usize = 4;
 /// How many subterms one equation may go through, over all its cases.
 const FUEL: u32 = 4000;
 
@@ -40,14 +41,56 @@ impl Terms {
 
     /// The same value as a sum of products of atoms, unless it holds a choice or is too large.
     pub(crate) fn multiplied_out(&mut self, term: Term) -> Option<Term> {
-        let polynomial = self.expand(
+        let polynomial = self.polynomial(term)?;
+        Some(self.of_polynomial(polynomial))
+    }
+
+    /// What follows from `assumed == 0` when it is multiplied by a monomial, for each that makes it much like `wanted`.
+    pub(crate) fn multiples_of(&mut self, assumed: Term, wanted: Term) -> Vec<Term> {
+        let Some((assumed, wanted)) = self.polynomial(assumed).zip(self.polynomial(wanted)) else {
+            return Vec::new();
+        };
+        let factors = wanted
+            .keys()
+            .flat_map(|whole| assumed.keys().filter_map(|part| without(whole, part)));
+        let factors: BTreeSet<_> = factors.filter(|it| !it.is_empty()).collect();
+        let multiples = factors.iter().map(|factor| {
+            let each = assumed
+                .iter()
+                .map(|(monomial, &coefficient)| (times(monomial, factor), coefficient));
+            each.collect::<Polynomial>()
+        });
+        let is_alike = |multiple: &Polynomial| {
+            3 * multiple
+                .keys()
+                .filter(|it| wanted.contains_key(*it))
+                .count()
+                >= 2 * multiple.len()
+        };
+        let multiples: Vec<_> = multiples.filter(is_alike).take(MOST_MULTIPLES).collect();
+        multiples
+            .into_iter()
+            .map(|it| self.of_polynomial(it))
+            .collect()
+    }
+
+    /// The term less those of its monomials that have the factor, if it has any.
+    pub(crate) fn less_multiples_of(&mut self, term: Term, factor: Term) -> Option<Term> {
+        let mut polynomial = self.polynomial(term)?;
+        let all = polynomial.len();
+        polynomial.retain(|monomial, _| !monomial.contains(&factor));
+        (polynomial.len() < all).then(|| self.of_polynomial(polynomial))
+    }
+
+    fn polynomial(&self, term: Term) -> Option<Polynomial> {
+        self.expand(
             term,
             &mut Expansion {
                 decided: Vec::new(),
                 fuel: FUEL,
             },
-        );
-        Some(self.of_polynomial(polynomial.ok()?))
+        )
+        .ok()
     }
 
     fn by_cases(&mut self, term: Term, expansion: &mut Expansion) -> Option<Term> {
@@ -99,9 +142,7 @@ impl Terms {
             &Node::Mul([a, b]) => {
                 let (a, b) = (self.expand(a, expansion)?, self.expand(b, expansion)?);
                 for ((x, p), (y, q)) in a.iter().flat_map(|x| b.iter().map(move |y| (x, y))) {
-                    let mut monomial = [&x[..], y].concat();
-                    monomial.sort_unstable();
-                    add(&mut sum, monomial, p.checked_mul(*q))?;
+                    add(&mut sum, times(x, y), p.checked_mul(*q))?;
                 }
             }
             &Node::Ite([condition, a, b]) => {
@@ -113,6 +154,20 @@ impl Terms {
         }
         Ok(sum)
     }
+}
+
+fn times(a: &[Term], b: &[Term]) -> Vec<Term> {
+    let mut product = [a, b].concat();
+    product.sort_unstable();
+    product
+}
+
+fn without(whole: &[Term], part: &[Term]) -> Option<Vec<Term>> {
+    let mut rest = whole.to_vec();
+    for atom in part {
+        rest.remove(rest.iter().position(|it| it == atom)?);
+    }
+    Some(rest)
 }
 
 fn add(sum: &mut Polynomial, monomial: Vec<Term>, coefficient: Option<i128>) -> Result<(), Stuck> {

@@ -225,7 +225,7 @@ impl<'a> Head<'a> {
             .collect();
     }
 
-    /// An item at a constant index is as good as a variable.
+    /// An item at an index that the loop leaves alone is as good as a variable.
     fn add_cells(&mut self) {
         let reading = &self.source.outline.whole;
         let code = reading
@@ -245,7 +245,23 @@ impl<'a> Head<'a> {
             it.as_op()
                 .map(|(_, operands)| operands[0].item(&operands[1]))
         }));
-        for expr in cells
+        let mut within = self.source.procedure.loops();
+        within.retain(|it| it.scope.contains(&self.the_loop.index));
+        let passes = within
+            .iter()
+            .take(FEW_LOOPS)
+            .map(|it| (it, &self.source.outline.loops[&it.ordinal]));
+        let values =
+            passes.flat_map(|(the_loop, pass)| the_loop.assigns.iter().map(|var| &pass.next[var]));
+        let written =
+            values.flat_map(|it| parts(it, |part| matches!(part, Expr::Op(Op::Store, _))));
+        let written = written.filter_map(|it| match it.as_op()? {
+            (_, [sequence @ Expr::Var(_), index, _]) if !self.changes(index) => {
+                Some(sequence.item(index))
+            }
+            _ => None,
+        });
+        for expr in distinct(cells.into_iter().chain(written))
             .into_iter()
             .filter(|it| self.can_say(it))
             .take(4)

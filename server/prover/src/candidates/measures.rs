@@ -6,13 +6,16 @@ use semaprax_vcgen::ir::{Expr, Loop, Op, Type};
 
 use super::head::Head;
 use super::{Row, Source, Tier, atoms};
-use crate::hints::{Evaluator, Speller, State, distinct, has_op, offset, places, simplify};
+use crate::hints::{
+    Evaluator, Speller, State, choices, distinct, has_op, offset, places, simplify,
+};
 
 const MOST_PARTS: usize = 4;
 const MOST_COLUMNS: usize = 28;
 /// So many of the columns are combined in threes.
 const MOST_COMBINED: usize = 7;
 const MOST_SEEN: usize = 80;
+const MOST_WEIGHTS: usize = 2;
 const MOST_TRIED: usize = 3;
 
 /// A sum of multiples of columns, and a constant.
@@ -26,6 +29,8 @@ pub struct Measures {
     distances: usize,
     /// What may be added to a sum to keep it from zero.
     offsets: Vec<i128>,
+    /// The program's small constants, by which one column may outweigh another.
+    weights: Vec<i128>,
     steps: Vec<(Row, Row)>,
     current: Vec<Part>,
     tried: Vec<Vec<Part>>,
@@ -68,11 +73,12 @@ impl Source<'_> {
             .collect();
         let is_flag = |it: &Expr| head.flags().contains(it);
         // A scan ends at the end of its input, though only a callee may compare the two.
+        let is_compared = tests.iter().any(|it| has_op(it, |op| *op == Op::Len));
         let lengths = head
             .fixed
             .iter()
             .filter(|it| matches!(it.expr, Expr::Op(Op::Len, _)))
-            .take(1);
+            .take(usize::from(!is_compared));
         let positions = head
             .changing
             .iter()
@@ -115,7 +121,19 @@ impl Source<'_> {
                     .iter()
                     .any(|own| crate::hints::contains(&head.pass.after(&own.expr), &it.expr))
         };
-        let signs = head.fixed.iter().filter(is_step).map(|it| it.expr.ge(0));
+        // A direction is only ever given constants.
+        let is_direction = |it: &&crate::hints::Place| {
+            choices(&head.pass.after(&it.expr))
+                .iter()
+                .all(|(_, value)| *value == it.expr || matches!(value, Expr::Int(_)))
+        };
+        let directions = head.changing.iter().filter(is_direction);
+        let signs = head
+            .fixed
+            .iter()
+            .chain(directions)
+            .filter(is_step)
+            .map(|it| it.expr.ge(0));
         let splits = head
             .pass
             .reading
@@ -186,6 +204,15 @@ impl Measures {
             written,
             distances,
             offsets,
+            weights: distinct(
+                constants
+                    .iter()
+                    .map(|it| it.saturating_abs())
+                    .filter(|it| (4..=64).contains(it)),
+            )
+            .into_iter()
+            .take(MOST_WEIGHTS)
+            .collect(),
             steps: Vec::new(),
             current: Vec::new(),
             tried: Vec::new(),
@@ -442,6 +469,14 @@ impl Measures {
             .chain(plain.max(all.start + 2).min(all.end)..all.end)
             .take(MOST_COMBINED)
             .collect();
+        for &weight in &self.weights {
+            let ordered = few
+                .iter()
+                .flat_map(|&a| few.iter().filter(move |&&b| a != b).map(move |&b| (a, b)));
+            sums.extend(
+                ordered.flat_map(|(a, b)| [1, -1].map(|sign| vec![(a, weight), (b, sign)])),
+            );
+        }
         for (at, &c) in few.iter().enumerate() {
             for (a, b) in pairs
                 .iter()

@@ -274,7 +274,7 @@ impl Head<'_> {
     }
 
     /// The fact with the counter in the place of its limit.
-    fn so_far(&self, fact: &Expr) -> Vec<Expr> {
+    pub fn so_far(&self, fact: &Expr) -> Vec<Expr> {
         let limits = atoms(&self.pass.guard)
             .into_iter()
             .filter_map(|atom| match atom.as_op()? {

@@ -40,6 +40,7 @@ pub enum Tier {
     Order,
     Sums,
     Nonlinear,
+    Powers,
     Cases,
     Products,
 }
@@ -63,6 +64,10 @@ impl Source<'_> {
         match tier {
             Tier::Sequences | Tier::Order => (0..).zip(&self.procedure.variables).any(has_items),
             Tier::Sums => !self.summands().is_empty(),
+            Tier::Powers => {
+                self.procedure.traits.cycle.is_none()
+                    && (self.outline.scales || self.outline.divides)
+            }
             _ => true,
         }
     }
@@ -70,8 +75,10 @@ impl Source<'_> {
     /// `plan` has what is known of the procedure's loops so far.
     pub fn at_loop(&self, the_loop: &Loop, states: &[State], tier: Tier, plan: &Plan) -> CutPoint {
         let head = Head::new(self, the_loop, states, tier);
-        if tier == Tier::Sums {
-            return CutPoint::of(self.borne_out(head.sums(), states));
+        match tier {
+            Tier::Sums => return CutPoint::of(self.borne_out(head.sums(), states)),
+            Tier::Powers => return CutPoint::of(self.borne_out(head.powers(), states)),
+            _ => {}
         }
         // Facts about items that are only read do not help the numbers that were tried before.
         let is_first = plan
@@ -116,7 +123,7 @@ impl Source<'_> {
             guesses.extend(head.last_pass());
         }
         if tier == Tier::Nonlinear {
-            guesses.extend([head.about_divisors(), head.powers()].concat());
+            guesses.extend(head.about_divisors());
         }
         let guesses = self.borne_out(guesses, states);
         // The table would only add what was lost before, and products make each of its rounds dear.

@@ -72,7 +72,11 @@ impl Head<'_> {
         for counter in counters.iter().take(MOST_COUNTERS) {
             guesses.extend(self.of_passes(counter, linear));
         }
-        let bodies = self.bodies(plan);
+        let mut bodies = self.bodies(plan);
+        let so_far = bodies
+            .iter()
+            .flat_map(|(whole, body)| self.so_far(body).into_iter().map(|it| (whole.clone(), it)));
+        bodies.extend(so_far.collect::<Vec<_>>());
         let mut evaluator = Evaluator::new(self.source.ir);
         let excuses: Vec<_> = self
             .flags()

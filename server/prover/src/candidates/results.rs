@@ -67,12 +67,20 @@ impl Source<'_> {
                 .filter(|it| matches!(it.ty, Type::Int(int) if int.min() < 0))
                 .take(2)
                 .map(|it| it.expr.ge(0));
+            // With one argument fixed, a recursion over two is often linear in the other.
+            let first = params
+                .first()
+                .filter(|it| params.len() == 2 && matches!(it.ty, Type::Int(_)));
+            let small = first
+                .into_iter()
+                .flat_map(|it| [1, 2].map(|value| it.expr.equals(value)));
             table.guards = distinct(
                 cases
                     .iter()
                     .cloned()
                     .chain(conditions.iter().cloned())
-                    .chain(signs),
+                    .chain(signs)
+                    .chain(small),
             );
         }
         table.guards.truncate(MOST_GUARDS);

@@ -28,6 +28,7 @@ impl Strategy for Induction {
             Tier::Order => "bounds and order of items",
             Tier::Sums => "sums over items",
             Tier::Nonlinear => "polynomial invariants",
+            Tier::Powers => "bounds by powers",
             Tier::Cases => "invariants by cases",
             Tier::Products => "bounds by products",
         }
@@ -56,8 +57,8 @@ impl Strategy for Induction {
         if self.0 == Tier::Nonlinear {
             vary_inputs(task);
         }
-        if self.0 == Tier::Sums {
-            // Together with facts about items, sums make each query many times dearer.
+        if matches!(self.0, Tier::Sums | Tier::Powers) {
+            // Together with facts about items or products, these make each query many times dearer.
             let (before, mut plan) = (task.plan.clone(), task.plan.clone());
             keep_linear(&mut plan);
             attempt(task, plan, guesses);
@@ -95,9 +96,16 @@ impl Strategy for Induction {
 /// An equation of a high degree takes many different states to find.
 pub fn vary_inputs(task: &mut Task<'_>) {
     for member in &mut task.members {
-        member
-            .runs
-            .spread(&mut member.runs.busiest(), 3 * budget::inputs::NEIGHBOURS);
+        let mut inputs = member.runs.busiest();
+        // Where the function turns most inputs away, it takes more tries.
+        for _ in 0..budget::inputs::MOST_SPREADS {
+            member
+                .runs
+                .spread(&mut inputs, 3 * budget::inputs::NEIGHBOURS);
+            if inputs.len() >= budget::inputs::NEIGHBOURS as usize {
+                break;
+            }
+        }
     }
 }
 

@@ -10,6 +10,7 @@ mod induction;
 mod inline;
 mod lemma;
 mod listing;
+mod passes;
 mod ranking;
 mod retry;
 mod sample;
@@ -60,6 +61,7 @@ pub const SCHEDULE: &[Stage] = &[
     (&induction::Induction(Tier::Sums), Of(share::INFERENCE)),
     (&inline::Inline, Of(share::INFERENCE)),
     (&induction::Induction(Tier::Nonlinear), Of(share::INFERENCE)),
+    (&induction::Induction(Tier::Powers), Of(share::INFERENCE)),
     (&induction::Induction(Tier::Cases), Of(share::INFERENCE)),
     (&horn::Horn, Extra(share::LEMMA)),
     (&induction::Induction(Tier::Products), Of(share::INFERENCE)),
@@ -68,6 +70,7 @@ pub const SCHEDULE: &[Stage] = &[
     (&retry::Retry, Extra(share::PROBING)),
     (&lemma::Lemma::OfCycle, Extra(share::LEMMA)),
     (&ranking::Ranking, Extra(share::TERMINATION)),
+    (&passes::Passes, Extra(share::PROBING)),
     (&depth::Depth, Extra(share::LEMMA)),
     (&enumerate::Enumerate, Of(0)),
     (&search::Search::Long, Of(0)),
