@@ -1,14 +1,16 @@
 //! The trusted core, driven by a search that lies. Each lie stands beside a true plan of the same
 //! form, which does give a proof.
 
+use std::collections::BTreeMap;
+
 use semaprax_lang::hir::Program;
 use semaprax_lang::value::Value;
 use semaprax_lang::{Options, SourceFile};
 use semaprax_tests::PooledSolver;
 use semaprax_vcgen::ir::{Expr, Ir, Symbol, VarId};
 use semaprax_vcgen::{
-    CallGraph, CallRule, Conclusion, Effort, Goal, Input, LoopRule, Obligation, Plan, Probes,
-    Reply, Request, Run, RunOptions, Session, Summary, Vc,
+    CallGraph, CallRule, Conclusion, Effort, Goal, Input, Lemma, LoopRule, Obligation, Plan,
+    Probes, Reply, Request, Run, RunOptions, Session, Step, Summary, Vc,
 };
 
 /// Of two `ensures` clauses, the first is true and the second is false.
@@ -22,6 +24,9 @@ const SOURCE: &str = r#"module m;
     let mut i = 0; while i < n { if i != 3 { i = i + 1; } 0 } i
 }
 @id("circle") fn circle(n: i64) -> i64 requires n >= 0 && n <= 5 { if n < 3 { 0 } else { circle(n) } }
+@id("next") fn next(n: i64) -> i64 { n + 1 }
+@id("near") fn near(n: i64) -> i64 requires n <= 5 { next(n) }
+@id("far") fn far(n: i64) -> i64 requires n >= 0 { next(n) }
 @id("root") fn root(n: i64) -> i64 requires n >= 0 && n <= 5 ensures result >= 0 {
     let mut i = 0; let mut fits = true; while fits { i = i + 1; fits = i * i <= n; 0 } i
 }
@@ -31,6 +36,7 @@ struct Liar {
     program: Program,
     graph: CallGraph,
     solver: PooledSolver,
+    lemmas: BTreeMap<Symbol, Lemma>,
 }
 
 impl Liar {
@@ -47,6 +53,7 @@ impl Liar {
             graph: CallGraph::new(&program),
             program,
             solver: PooledSolver::default(),
+            lemmas: BTreeMap::new(),
         }
     }
 
@@ -84,13 +91,13 @@ impl Liar {
         }
     }
 
-    /// Hands in all that Z3 will rule out under the plan, and claims all that the plan says.
-    fn proves(&self, id: &str, goal: Goal, plan: &Plan) -> bool {
+    /// All that Z3 will rule out under the plan, of the goal and of what the plan claims.
+    fn steps(&self, id: &str, goal: &Goal, plan: &Plan) -> Vec<Step> {
         let (ir, symbol) = (Ir::new(&self.program, &self.graph), self.symbol(id));
         let request = Request {
             function: &symbol,
             plan,
-            lemmas: &(),
+            lemmas: &self.lemmas,
             probes: &Probes::new(),
             size: Request::LARGEST,
         };
@@ -127,6 +134,19 @@ impl Liar {
                 }
             }
         }
+        Vec::from_iter(vc.step())
+    }
+
+    /// Keeps what is shown of the plan's claims, for callers.
+    fn learn(&mut self, id: &str, plan: &Plan) {
+        let (ir, symbol) = (Ir::new(&self.program, &self.graph), self.symbol(id));
+        let steps = self.steps(id, &Goal::Safety, plan);
+        let lemma = Conclusion::new(&ir, &plan.summaries, &steps, &()).lemma(&symbol);
+        self.lemmas.insert(symbol, lemma.unwrap());
+    }
+
+    fn proves(&self, id: &str, goal: Goal, plan: &Plan) -> bool {
+        let (ir, symbol) = (Ir::new(&self.program, &self.graph), self.symbol(id));
         let input = Input {
             args: vec![Value::Int(1)],
             host: None,
@@ -140,8 +160,8 @@ impl Liar {
                 ..RunOptions::default()
             },
         );
-        let steps = Vec::from_iter(vc.step());
-        Conclusion::new(&ir, &plan.summaries, &steps, &())
+        let steps = self.steps(id, &goal, plan);
+        Conclusion::new(&ir, &plan.summaries, &steps, &self.lemmas)
             .proof(&goal, &run)
             .is_some()
     }
@@ -210,6 +230,33 @@ fn an_unproved_lemma_proves_nothing() {
     assert!(!liar.proves("outer", Goal::Postcondition(1), &plan(result.le(3))));
     // Even a true claim is no lemma until it is shown.
     assert!(!liar.proves("outer", Goal::Postcondition(0), &plan(result.equals(&n))));
+}
+
+#[test]
+fn what_is_shown_of_some_inputs_is_used_only_of_those() {
+    let mut liar = Liar::new();
+    let n = liar.variable("next", "n");
+    let [small, any] = [5, i64::MAX].map(|most| n.le(i128::from(most)));
+    // The condition that is assumed, the one that is claimed, and whether a caller within it is safe.
+    for (given, claimed, is_safe) in [
+        (&small, &small, true),
+        (&small, &any, false),
+        (&any, &any, false),
+    ] {
+        let summary = Summary {
+            never_fails: true,
+            safe_if: Some(claimed.clone()),
+            ..Summary::default()
+        };
+        let plan = Plan {
+            given: Some(given.clone()),
+            ..liar.with_summary("next", summary)
+        };
+        assert!(!liar.proves("next", Goal::Safety, &plan));
+        liar.learn("next", &plan);
+        assert_eq!(liar.proves("near", Goal::Safety, &Plan::default()), is_safe);
+        assert!(!liar.proves("far", Goal::Safety, &Plan::default()));
+    }
 }
 
 #[test]

@@ -164,7 +164,7 @@ impl Prover<'_> {
             }
             used.entry((function, position))
                 .or_default()
-                .insert(outcome);
+                .insert(outcome.under(steps[position].plan.given.as_ref()).clone());
         }
         let mut units = BTreeMap::from([(self.graph.unit_of(id), UnitHints::default())]);
         for ((function, position), outcomes) in used {
@@ -202,6 +202,7 @@ fn add(summary: &mut Summary, claim: Claim) {
     match claim {
         Claim::Fact(fact) => summary.facts.push(fact),
         Claim::NeverFails => summary.never_fails = true,
+        Claim::SafeIf(condition) => summary.safe_if = Some(condition),
         Claim::Ends(measure) => (summary.ends, summary.decreases) = (true, measure),
         Claim::WithinLimits => summary.within_limits = true,
         Claim::Frames(bound) => summary.frames = Some(bound),

@@ -36,6 +36,8 @@ pub struct Task<'a> {
     pub rejected: Vec<RejectedHint>,
     pub refusal: Option<Refusal>,
     pub effort: u64,
+    /// Only whether every goal is proved matters.
+    pub proof_only: bool,
     /// One for each member, and more for one with many loops.
     size: u64,
     pub turns: Vec<Turn>,
@@ -74,7 +76,7 @@ pub enum Aim {
 }
 
 impl<'a> Task<'a> {
-    /// `condition` is a further `requires` of the first function, which `ir` already has.
+    /// Only the inputs of the first function that meet `condition` are run.
     pub fn new(
         prover: Prover<'a>,
         ir: &'a Ir<'a>,
@@ -118,6 +120,7 @@ impl<'a> Task<'a> {
             rejected: Vec::new(),
             refusal: None,
             effort,
+            proof_only: prover.options.proof_only,
             turns: Vec::new(),
             outlines: RefCell::default(),
         }
@@ -262,12 +265,9 @@ impl<'a> Task<'a> {
             .steps
             .iter()
             .all(|it| it.reasoning().function != step.reasoning().function);
-        let (settled, before) = (
-            &mut self.members[member].settled,
-            step.reasoning().outcomes.iter().cloned(),
-        );
-        let known = settled.len();
-        settled.extend(before);
+        let (settled, given) = (&mut self.members[member].settled, self.plan.given.as_ref());
+        let (known, outcomes) = (settled.len(), step.reasoning().outcomes.iter());
+        settled.extend(outcomes.map(|it| it.under(given).clone()));
         if is_first
             || settled.len() > known
             || step.reasoning().plan.summaries != self.plan.summaries

@@ -26,6 +26,9 @@ pub struct Plan {
     /// Parameters have the ranges of their types, and not the narrower ones that `requires` gives.
     #[serde(skip_serializing_if = "is_default")]
     pub wide_parameters: bool,
+    /// Over the parameters: only the inputs that meet it are translated, and each outcome says so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub given: Option<Expr>,
 }
 
 pub type Summaries = BTreeMap<Symbol, Summary>;
@@ -78,6 +81,9 @@ pub struct Summary {
     pub facts: Vec<Expr>,
     /// No admitted input fails or makes an `ensures` clause false.
     pub never_fails: bool,
+    /// Over the parameters: the same, of the inputs that meet it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub safe_if: Option<Expr>,
     /// No input makes it run for ever.
     pub ends: bool,
     /// No input makes it end for want of memory.
@@ -96,6 +102,7 @@ pub struct Summary {
 pub enum Claim {
     Fact(Expr),
     NeverFails,
+    SafeIf(Expr),
     Ends(Vec<Expr>),
     WithinLimits,
     Frames(Expr),
@@ -121,6 +128,7 @@ impl Summary {
     pub fn claims(&self) -> Vec<Claim> {
         let others = [
             self.never_fails.then_some(Claim::NeverFails),
+            self.safe_if.clone().map(Claim::SafeIf),
             self.ends.then(|| Claim::Ends(self.decreases.clone())),
             self.within_limits.then_some(Claim::WithinLimits),
             self.frames.clone().map(Claim::Frames),
@@ -137,6 +145,7 @@ impl Summary {
         match claim {
             Claim::Fact(fact) => self.facts.contains(fact),
             Claim::NeverFails => self.never_fails,
+            Claim::SafeIf(condition) => self.safe_if.as_ref() == Some(condition),
             Claim::Ends(measure) => self.ends && self.decreases == *measure,
             Claim::WithinLimits => self.within_limits,
             Claim::Frames(bound) => self.frames.as_ref() == Some(bound),
@@ -147,6 +156,7 @@ impl Summary {
         match claim {
             Claim::Fact(fact) => self.facts.retain(|other| other != fact),
             Claim::NeverFails => self.never_fails = false,
+            Claim::SafeIf(_) => self.safe_if = None,
             Claim::Ends(_) => self.ends = false,
             Claim::WithinLimits => self.within_limits = false,
             Claim::Frames(_) => self.frames = None,

@@ -10,6 +10,7 @@ mod induction;
 mod inline;
 mod lemma;
 mod listing;
+mod moderate;
 mod passes;
 mod ranking;
 mod retry;
@@ -77,6 +78,7 @@ pub const SCHEDULE: &[Stage] = &[
     (&witness::Witness, Extra(share::PROBING)),
     (&lemma::Lemma::OfOthers, Extra(share::LEMMA)),
     (&listing::Listing, Extra(share::LISTING)),
+    (&moderate::Moderate, Extra(share::FIRST)),
 ];
 
 /// For a suggested `requires`.
@@ -87,6 +89,15 @@ pub const TRIAL: &[Stage] = &[
     (&inline::Inline, Of(share::INFERENCE)),
     (&ranking::Ranking, Of(share::TERMINATION)),
     (&depth::Depth, Of(share::PROBING)),
+];
+
+/// For the inputs of moderate size.
+const MODERATE: &[Stage] = &[
+    (&sample::Sample, Of(0)),
+    (&induction::Induction(Tier::Basic), Of(share::FIRST)),
+    (&unroll::Unroll::Linear, Of(share::UNROLLING)),
+    (&inline::Inline, Of(share::INFERENCE)),
+    (&induction::Induction(Tier::Cases), Of(share::INFERENCE)),
 ];
 
 /// For a run that finishes, and nothing else.
@@ -104,7 +115,7 @@ pub fn run_within(task: &mut Task<'_>, schedule: &[Stage], mut left: u64) {
         if task.members.is_empty() || task.prover.solver.is_cancelled() || !strategy.applies(task) {
             continue;
         }
-        if task.prover.options.proof_only && (task.is_refuted() || !strategy.serves_proof(task)) {
+        if task.proof_only && (task.is_refuted() || !strategy.serves_proof(task)) {
             continue;
         }
         task.solver.allowance = match share {

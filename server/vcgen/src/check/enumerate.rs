@@ -34,7 +34,10 @@ pub fn enumerate(
     outcomes.retain(|it| {
         !matches!(
             it,
-            Outcome::FactFalse(_) | Outcome::ExceedsFrames(_) | Outcome::ExceedsLimit
+            Outcome::FactFalse(_)
+                | Outcome::ExceedsFrames(_)
+                | Outcome::ExceedsLimit
+                | Outcome::Given(..)
         )
     });
     let mut inputs = 0;

@@ -27,6 +27,8 @@ pub enum Outcome {
     /// The body returns, and this `ensures` clause finishes; or with none, the run ends with no
     /// failure but a false clause of its own. Ruling this out shows that a goal is vacuous.
     Finishes(Option<usize>),
+    /// The input meets this condition, and the run has this outcome.
+    Given(Expr, Box<Outcome>),
 }
 
 /// A relational law is the first postcondition of its function.
@@ -45,6 +47,23 @@ pub struct FailureSite {
     pub function: Symbol,
     pub expr: u32,
     pub cause: Cause,
+}
+
+impl Outcome {
+    pub fn given(self, condition: Option<&Expr>) -> Self {
+        match condition {
+            Some(condition) => Self::Given(condition.clone(), Box::new(self)),
+            None => self,
+        }
+    }
+
+    /// As it is asked about under a plan with this condition.
+    pub fn under(&self, condition: Option<&Expr>) -> &Self {
+        match self {
+            Self::Given(own, outcome) if Some(own) == condition => outcome,
+            _ => self,
+        }
+    }
 }
 
 impl Goal {
@@ -79,6 +98,10 @@ impl Claim {
             Self::NeverFails => {
                 let clauses = (0..procedure.ensures.len()).map(Outcome::ClauseFalse);
                 sites.map(Outcome::Fails).chain(clauses).collect()
+            }
+            Self::SafeIf(condition) => {
+                let failures = Self::NeverFails.outcomes(procedure).into_iter();
+                failures.map(|it| it.given(Some(condition))).collect()
             }
             Self::Ends(_) => sites.map(Outcome::Diverges).collect(),
             Self::WithinLimits => vec![Outcome::ExceedsLimit],

@@ -191,6 +191,7 @@ impl Vc {
                 .filter(|it| it.0 == *bound)
                 .map(|it| frames(it.1)),
             Outcome::TooDeep => Some(frames(run.frame_limit)),
+            Outcome::Given(..) => None,
             Outcome::ExceedsLimit => Some(
                 run.obligations
                     .any(terms, |it| matches!(it.event, Event::ExceedsLimit)),
@@ -288,13 +289,14 @@ impl Vc {
 
     pub(super) fn step_for(&self, outcomes: BTreeSet<Outcome>) -> Step {
         let mut relied_on = BTreeSet::new();
+        let stated = |outcome: &Outcome| outcome.clone().given(self.plan.given.as_ref());
         for outcome in &outcomes {
             for hazard in self.translation.hazards_for(outcome) {
                 let Event::ReliesOn(symbol, claim) = &hazard.event else {
                     continue;
                 };
                 let is_needed = match claim {
-                    Claim::NeverFails => matches!(
+                    Claim::NeverFails | Claim::SafeIf(_) => matches!(
                         outcome,
                         Outcome::Fails(_) | Outcome::ClauseFails(_) | Outcome::Precondition(..)
                     ),
@@ -306,14 +308,14 @@ impl Vc {
                     Claim::Fact(_) => true,
                 };
                 relied_on
-                    .extend(is_needed.then(|| (outcome.clone(), symbol.clone(), claim.clone())));
+                    .extend(is_needed.then(|| (stated(outcome), symbol.clone(), claim.clone())));
             }
         }
         Step {
             reasoning: Reasoning {
                 function: self.translation.procedure.symbol.clone(),
                 plan: self.plan.clone(),
-                outcomes,
+                outcomes: outcomes.iter().map(stated).collect(),
                 assumed: self.translation.assumed.iter().cloned().collect(),
                 relied_on: relied_on.into_iter().collect(),
             },
@@ -340,9 +342,10 @@ impl Translation {
                 )
             }
             Outcome::ClauseFails(index) => (hazards, Some(Part::Ensures(index))),
-            Outcome::ClauseFalse(_) | Outcome::FactFalse(_) | Outcome::Finishes(_) => {
-                (&hazards[..0], None)
-            }
+            Outcome::ClauseFalse(_)
+            | Outcome::FactFalse(_)
+            | Outcome::Finishes(_)
+            | Outcome::Given(..) => (&hazards[..0], None),
             Outcome::Precondition(..)
             | Outcome::TooDeep
             | Outcome::ExceedsFrames(_)

@@ -293,15 +293,23 @@ impl<'a> Executor<'a> {
         let (procedure, always) = (frame.procedure.clone(), self.terms.bool(true));
         let none = Summary::default();
         let summary = self.summary(&procedure).unwrap_or(&none);
-        match summary.never_fails && !procedure.traits.depends_on_world {
-            true => self.rely(frame, Some(Claim::NeverFails)),
-            false => self.hazard(frame, BODY, always, Event::Unexamined),
-        }
+        let mut state = self.signature(&procedure, args, None)?;
+        let (is_safe, claim) = match &summary.safe_if {
+            _ if procedure.traits.depends_on_world => (self.terms.bool(false), None),
+            _ if summary.never_fails => (always, Some(Claim::NeverFails)),
+            Some(condition) => (
+                self.condition(&mut state, condition)?,
+                Some(Claim::SafeIf(condition.clone())),
+            ),
+            None => (self.terms.bool(false), None),
+        };
+        let may_fail = self.terms.not(is_safe);
+        self.hazard(frame, BODY, may_fail, Event::Unexamined);
+        self.rely(frame, claim);
         match summary.within_limits && procedure.world.is_none() {
             true => self.rely(frame, Some(Claim::WithinLimits)),
             false => self.hazard(frame, BODY, always, Event::ExceedsLimit),
         }
-        let mut state = self.signature(&procedure, args, None)?;
         let root = self.root.clone();
         let stalls = match self.request.plan.summaries.get(&root.symbol) {
             _ if procedure.traits.always_ends() => self.terms.bool(false),
@@ -344,6 +352,14 @@ impl<'a> Executor<'a> {
                 .extend(self.visit(&mut state, Point::Start, Moment::Next));
         }
         Ok(())
+    }
+
+    /// A condition on the parameters. It is assumed in one place and denied in another, so it must be plain.
+    pub(super) fn condition(&mut self, frame: &mut Frame, condition: &Expr) -> Result<Term> {
+        if !condition.is_plain() {
+            return Err(Refusal::IllTyped);
+        }
+        self.truth(frame, condition)
     }
 
     /// Assumes what is true of any call that returns. Its clauses are checked at run time, so they are among that.

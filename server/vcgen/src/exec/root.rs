@@ -232,6 +232,10 @@ impl<'a> Executor<'a> {
             let is_valid = self.valid(&frame, var)?;
             self.assume(&mut frame, is_valid);
         }
+        if let Some(given) = &self.request.plan.given {
+            let is_met = self.condition(&mut frame, given)?;
+            self.assume(&mut frame, is_met);
+        }
         if let Some(world) = root.world {
             let start = self.constant(&root.variable(world).ty.zero())?;
             frame.set(world, Some(start));
