@@ -521,7 +521,8 @@ fn every_decided_goal_of_the_verdict_cases_verifies_in_a_fresh_daemon() {
 
 #[test]
 fn every_kind_of_proof_has_a_certificate_that_verifies() {
-    let path = tools::repository().join("tests/cases/idioms/proofs.spx");
-    let (verified, others) = certify_every_goal([path].into_iter());
+    let paths = ["idioms/proofs.spx", "textbook/parsers.spx"]
+        .map(|file| tools::repository().join("tests/cases").join(file));
+    let (verified, others) = certify_every_goal(paths.into_iter());
     assert!(verified > 0 && others.is_empty(), "{others:#?}");
 }

@@ -16,7 +16,9 @@ macro_rules! files {
     )*};
 }
 
-files!(sequences, money, text, numbers, totals, digits, tables);
+files!(
+    sequences, money, text, numbers, totals, digits, tables, parsers
+);
 
 fn is_proved_but_never_a_mutant(file: &str) {
     let path = tools::repository().join(format!("tests/cases/textbook/{file}.spx"));

@@ -52,7 +52,9 @@ impl Head<'_> {
             }
             if self.tier == Tier::Order {
                 guesses.extend(loose);
-                guesses.extend(self.partitions(read));
+                if !exact.contains(&(0.into(), read.sequence.length())) {
+                    guesses.extend(self.partitions(read));
+                }
             }
         }
         if self.tier == Tier::Order {
@@ -399,14 +401,34 @@ impl Head<'_> {
                 .min()
                 .map(|it| item.le(it)),
         );
-        let met = [
-            &self.pass.reading.conditions[..],
-            &self.stored_values(sequence),
-        ]
-        .concat();
+        // Few runs come near a modulus.
+        let stored = self.stored_values(sequence);
+        let remainders = stored
+            .iter()
+            .flat_map(|it| parts(it, |part| matches!(part, Expr::Op(Op::Rem, _))));
+        let moduli = remainders.filter_map(|it| Some(it.as_op()?.1[1].clone()));
+        facts.extend(
+            distinct(moduli)
+                .iter()
+                .filter(|it| self.can_say(it) && !self.changes(it))
+                .map(|it| item.lt(it)),
+        );
+        // A table of distances grows along both its sides.
+        let cuts = self.cuts();
+        for (at, cut) in columns.iter().enumerate().filter(|it| cuts.contains(it.1)) {
+            let gap = |row: &Vec<i128>| row[target].saturating_sub(row[0]).saturating_sub(row[at]);
+            let most = rows.iter().map(gap).max().filter(|it| matches!(it, 0 | 1));
+            let is_needed = rows.iter().any(|row| row[target] > row[0])
+                && rows.iter().any(|row| row[target] > row[at]);
+            facts.extend(
+                most.filter(|_| is_needed)
+                    .map(|most| item.le(offset(&(K + cut), most))),
+            );
+        }
+        let met = [&self.pass.reading.conditions[..], &stored].concat();
         let is_met = |other: &Expr| {
             *other == K
-                || self.cuts().contains(other)
+                || cuts.contains(other)
                 || met.iter().any(|it| {
                     has_op(it, |op| *op == Op::Item) && names(it, other) || met.contains(other)
                 })

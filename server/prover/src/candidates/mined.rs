@@ -131,6 +131,7 @@ impl Head<'_> {
                     .map(|value| flag.equals(value)),
             );
         }
+        guesses.extend(self.told_by_flags().into_iter().filter(is_usable));
         if self.tier == Tier::Cases {
             let open: Vec<_> = open
                 .iter()
@@ -254,6 +255,39 @@ impl Head<'_> {
                     order.clone().of([low.clone(), high.clone() + &it.expr]),
                 ]
             })
+            .collect()
+    }
+
+    /// What a flag says of the parts of its value, where the whole names what is gone after the pass;
+    /// and that the sums which are made only under it fit, since no run comes near such a bound.
+    fn told_by_flags(&self) -> Vec<Expr> {
+        let (flags, assignments) = (self.flags(), &self.source.outline.whole.assignments);
+        let values = assignments
+            .iter()
+            .map(|(var, value)| (Expr::Var(*var), value))
+            .filter(|(flag, value)| flags.contains(flag) && !self.can_say(value));
+        let sides = values.flat_map(|(flag, value)| {
+            [
+                (!flag.clone(), simplify(&!value.clone())),
+                (flag, value.clone()),
+            ]
+        });
+        let each = sides.flat_map(|(side, value)| {
+            let parts = conjuncts(&value).into_iter().filter(|it| self.can_say(it));
+            parts.map(move |it| side.implies(it))
+        });
+        let fits = self
+            .source
+            .outline
+            .whole
+            .fits
+            .iter()
+            .filter(|(side, fits)| {
+                atoms(side).iter().all(|it| flags.contains(it))
+                    && self.can_say(fits)
+                    && self.changes(fits)
+            });
+        each.chain(fits.map(|(side, fits)| side.implies(fits.clone())))
             .collect()
     }
 
@@ -450,7 +484,7 @@ fn atoms_differ(a: &Expr, b: &Expr) -> bool {
 }
 
 /// The fact, wherever the items that it reads are there.
-fn where_defined(fact: &Expr) -> Expr {
+pub fn where_defined(fact: &Expr) -> Expr {
     let reads = parts(fact, |part| matches!(part, Expr::Op(Op::Item, _)));
     reads
         .iter()

@@ -30,7 +30,7 @@ pub use self::point::{CutPoint, Key};
 use self::table::{Column, Role};
 pub use self::table::{Row, Table};
 use crate::budget::MOST_CANDIDATES;
-use crate::hints::{Evaluator, State, distinct, places};
+use crate::hints::{Evaluator, Place, State, distinct, has_op, places};
 
 /// The kinds of guess. Each is tried on top of what the earlier ones showed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,16 +84,16 @@ impl Source<'_> {
         let is_first = plan
             .loop_rule(&self.procedure.symbol, the_loop.ordinal)
             .is_none();
+        let numbers = || {
+            head.changing
+                .iter()
+                .filter(|it| matches!(it.ty, Type::Int(_)))
+        };
+        let takes_item = |it: &Place| has_op(&head.pass.after(&it.expr), |op| *op == Op::Item);
+        let is_plain_count = numbers().count() < 2 && !numbers().any(takes_item);
         let is_repeat = matches!(tier, Tier::Sequences | Tier::Order)
             && !is_first
-            && (tier == Tier::Order
-                && head
-                    .changing
-                    .iter()
-                    .filter(|it| matches!(it.ty, Type::Int(_)))
-                    .count()
-                    < 2
-                || !self.outline.stores);
+            && (tier == Tier::Order && is_plain_count || !self.outline.stores);
         // Most guesses from so few states are wrong, and among many loops each takes a round to drop.
         let is_starved = tier == Tier::Basic
             && self.outline.loops.len() > FEW_LOOPS

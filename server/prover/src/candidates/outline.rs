@@ -39,6 +39,8 @@ pub struct Reading {
     pub conditions: Vec<Expr>,
     /// What operations need, but for their not overflowing.
     pub checks: Vec<Expr>,
+    /// That a sum or product does not, with the condition of the branch that it stands in.
+    pub fits: Vec<(Expr, Expr)>,
     pub calls: Vec<(Symbol, Vec<Expr>)>,
     pub assignments: Vec<(VarId, Expr)>,
 }
@@ -358,12 +360,15 @@ impl<'a> Walk<'a> {
             Stmt::Let(var, value) | Stmt::Assign(var, value) => self.set(*var, self.resolve(value)),
             Stmt::Havoc(var) => self.set(*var, OPAQUE),
             Stmt::Check {
-                cause:
-                    Cause::AddOverflow
-                    | Cause::MulOverflow
-                    | Cause::NegOverflow
-                    | Cause::DivOverflow
-                    | Cause::RemOverflow,
+                holds,
+                cause: Cause::AddOverflow | Cause::MulOverflow,
+                ..
+            } => {
+                let fits = self.path.last().map(|it| (it.clone(), self.resolve(holds)));
+                self.reading.fits.extend(fits);
+            }
+            Stmt::Check {
+                cause: Cause::NegOverflow | Cause::DivOverflow | Cause::RemOverflow,
                 ..
             } => {}
             Stmt::Check { holds, cause, .. } => {

@@ -5,6 +5,7 @@ use semaprax_vcgen::ir::{Expr, Loop, Op, Type};
 use semaprax_vcgen::{LoopRule, Plan};
 
 use super::head::{Counter, Head};
+use super::mined::where_defined;
 use super::{Source, atoms};
 use crate::hints::{
     Evaluator, choices, conjuncts, contains, distinct, has_op, increment, offset, parts, replace,
@@ -73,9 +74,11 @@ impl Head<'_> {
             guesses.extend(self.of_passes(counter, linear));
         }
         let mut bodies = self.bodies(plan);
-        let so_far = bodies
-            .iter()
-            .flat_map(|(whole, body)| self.so_far(body).into_iter().map(|it| (whole.clone(), it)));
+        let so_far = bodies.iter().flat_map(|(whole, body)| {
+            self.so_far(body)
+                .into_iter()
+                .map(|it| (whole.clone(), where_defined(&it)))
+        });
         bodies.extend(so_far.collect::<Vec<_>>());
         let mut evaluator = Evaluator::new(self.source.ir);
         let excuses: Vec<_> = self

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use semaprax_lang::hir::IntTy;
 use semaprax_vcgen::ir::{Expr, Op, Type, VarId};
 use semaprax_vcgen::{LoopRule, Plan};
 
@@ -16,6 +17,7 @@ use crate::hints::{
 
 const MOST_COLUMNS: usize = 12;
 const MOST_GUARDS: usize = 6;
+const MOST_POSITIONS: usize = 2;
 /// A recursion's values are listed for so many small arguments.
 const MOST_LISTED: usize = 24;
 
@@ -109,6 +111,7 @@ impl Source<'_> {
             .iter()
             .filter(|it| !matches!(it.expr, Expr::Var(_)) && matches!(it.ty, Type::Sequence(_)));
         guesses.extend(parts_kept.flat_map(|part| params.iter().filter(|it| matches!((&it.ty, &part.ty), (Type::Sequence(a), Type::Sequence(b)) if a.source == b.source)).map(|it| part.expr.equals(&it.expr))));
+        guesses.extend(progress(&params, &results));
         if procedure.traits.cycle.is_some() {
             guesses.extend(
                 self.outline
@@ -424,6 +427,24 @@ impl Source<'_> {
         });
         each.collect()
     }
+}
+
+/// A scanner that starts inside its input ends no earlier, or later. Its callers' loops end by that.
+fn progress(params: &[Place], results: &[Place]) -> Vec<Expr> {
+    let is_position = |it: &&Place| matches!(it.ty, Type::Int(IntTy::Usize));
+    let is_length = |it: &&Place| matches!(it.expr, Expr::Op(Op::Len, _));
+    let mut guesses = Vec::new();
+    for length in params.iter().filter(is_length).take(MOST_POSITIONS) {
+        for start in params.iter().filter(is_position).take(MOST_POSITIONS) {
+            for end in results.iter().filter(is_position).take(MOST_POSITIONS) {
+                let (start, end, length) = (&start.expr, &end.expr, &length.expr);
+                guesses.push(start.le(length).implies(start.le(end)));
+                guesses.push(start.lt(length).implies(start.lt(end)));
+                guesses.push(length.lt(start).implies(length.le(end)));
+            }
+        }
+    }
+    guesses
 }
 
 /// That a place never falls below, or never rises above, its value on entry.

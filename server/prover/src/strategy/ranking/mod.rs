@@ -11,12 +11,11 @@ use semaprax_vcgen::{Goal, Lemmas, LoopRule, Obligation, Outcome, Plan, Step, Vc
 use self::fits::{Fits, steps};
 use super::Strategy;
 use super::induction::{Guesses, keep_linear, validate, with_bodies};
-use crate::budget;
 use crate::candidates::Tier;
-
 use crate::solve::Found;
 use crate::solver::{Answer, Stakes};
 use crate::task::{Aim, Doubt, Member, Task};
+use crate::{budget, calls};
 
 /// Of so many places, those that need no better measure are ruled out first, a part at a time.
 const MOST_AT_ONCE: usize = 40;
@@ -45,12 +44,20 @@ impl Strategy for Ranking {
         let may_hang = |it: &Procedure| {
             !it.traits.always_ends() && !prover.of(&it.symbol).is_some_and(|it| it.summary().ends)
         };
+        // Its own callees stay out of the translation if they are known to end.
+        let is_light = |it: &Procedure| {
+            it.traits.weight <= budget::FALLIBLE_CALLEE
+                || it.statements().len() as u64 <= budget::LIGHT_CALLEE
+                    && !calls::callees(task.ir, it).iter().any(|it| may_hang(it))
+        };
         let mut plan = with_bodies(task, task.plan.clone(), |it| {
-            may_hang(it) && it.traits.cycle.is_none() && it.traits.weight <= budget::FALLIBLE_CALLEE
+            may_hang(it) && it.traits.cycle.is_none() && is_light(it)
         });
         plan.ignores_overflow = may_overflow_in_loop(task, &plan);
         // Facts about items and products make each query dear, and a measure seldom needs them.
+        let whole = plan.clone();
         plan.ignores_overflow |= keep_linear(&mut plan);
+        let mut whole = Some(whole).filter(|it| it.functions != plan.functions);
         task.ending_plan = Some(plan.clone());
         let first = (plan != task.plan).then_some(Tier::Basic);
         let mut last = None;
@@ -81,6 +88,12 @@ impl Strategy for Ranking {
             if last.as_ref() != Some(&plan) {
                 rank(task, plan.clone(), last.is_none());
                 last = Some(plan.clone());
+            }
+            // A step that is read from a sequence does need them.
+            if let Some(whole) = whole.take().filter(|_| self.applies(task))
+                && let Some(vcs) = validate(task, whole, Guesses::NONE)
+            {
+                rank(task, vcs[0].plan().clone(), false);
             }
             if !self.applies(task) {
                 break;
@@ -115,26 +128,19 @@ fn may_overflow_in_loop(task: &Task<'_>, plan: &Plan) -> bool {
             .members
             .iter()
             .find(|it| it.procedure.symbol == procedure.symbol);
-        let is_by_unrolling = |site| {
+        let is_by_other_rules = |site| {
             task.steps
                 .iter()
                 .map(Step::reasoning)
                 .find(|it| {
                     it.function == procedure.symbol && it.outcomes.contains(&Outcome::Fails(site))
                 })
-                .is_some_and(|it| {
-                    it.plan.functions.values().any(|rules| {
-                        rules
-                            .loops
-                            .values()
-                            .any(|rule| matches!(rule, LoopRule::Unroll(_)))
-                    }) && it.plan.functions != plan.functions
-                })
+                .is_some_and(|it| !has_rules_of(plan, &it.plan))
         };
         let is_open = |site| {
             member.map_or(
                 task.members.iter().any(|it| !it.is_settled(&Goal::Safety)),
-                |it| !it.settled.contains(&Outcome::Fails(site)) || is_by_unrolling(site),
+                |it| !it.settled.contains(&Outcome::Fails(site)) || is_by_other_rules(site),
             )
         };
         let loops = procedure.loops().into_iter().filter(|it| !it.is_bounded);
@@ -153,6 +159,22 @@ fn may_overflow_in_loop(task: &Task<'_>, plan: &Plan) -> bool {
                 | Stmt::Call { site, .. } => is_open(site),
                 _ => false,
             })
+    })
+}
+
+/// Whether all that the earlier plan says of loops is still said.
+fn has_rules_of(plan: &Plan, earlier: &Plan) -> bool {
+    earlier.functions.iter().all(|(function, rules)| {
+        let is_kept =
+            |(ordinal, rule): (&u32, &LoopRule)| match (rule, plan.loop_rule(function, *ordinal)) {
+                (
+                    LoopRule::Invariant { holds, .. },
+                    Some(LoopRule::Invariant { holds: now, .. }),
+                ) => holds.iter().all(|it| now.contains(it)),
+                (LoopRule::Invariant { .. }, Some(LoopRule::Unroll(_))) => true,
+                (_, now) => now == Some(rule),
+            };
+        rules.loops.iter().all(is_kept)
     })
 }
 
