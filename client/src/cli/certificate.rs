@@ -25,7 +25,7 @@ pub enum Command {
 /// Print a certificate of one proved or refuted goal
 #[derive(clap::Args)]
 pub struct ExportArgs {
-    /// The source file
+    /// The source file, or its project's folder
     path: PathBuf,
     /// The @id of a function or law
     id: String,

@@ -13,26 +13,41 @@ use crate::output;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Print a file's assurance manifest
-    #[command(name = "assurance-manifest")]
+    #[command(
+        name = "assurance-manifest",
+        override_usage = "semaprax-client assurance-manifest <FILE> [OPTIONS]"
+    )]
     Manifest {
+        /// The source file
         file: PathBuf,
         #[command(flatten)]
         limits: Limits,
     },
     /// Print a file's policy report; exits 0 even if its ci_status is "fail"
-    #[command(name = "assurance-policy")]
+    #[command(
+        name = "assurance-policy",
+        override_usage = "semaprax-client assurance-policy <FILE> --profile <PROFILE> [OPTIONS]"
+    )]
     Policy {
+        /// The source file
         file: PathBuf,
+        /// The evidence that each obligation needs
         #[arg(long, value_parser = options::token::<Profile>(Profile::WORDS))]
         profile: Profile,
         #[command(flatten)]
         limits: Limits,
     },
     /// Print the policy delta report of two files; exits 0 even if its ci_status is "fail"
-    #[command(name = "assurance-diff")]
+    #[command(
+        name = "assurance-diff",
+        override_usage = "semaprax-client assurance-diff <BASE> <CANDIDATE> --profile <PROFILE> [OPTIONS]"
+    )]
     Diff {
+        /// The source file before the change
         base: PathBuf,
+        /// The source file after it
         candidate: PathBuf,
+        /// The evidence that each obligation needs
         #[arg(long, value_parser = options::token::<Profile>(Profile::WORDS))]
         profile: Profile,
         /// Obligations are stale if they cite an assumption that was due for review by this date

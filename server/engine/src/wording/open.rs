@@ -4,7 +4,7 @@ use semaprax_lang::hir::{ExprId, ExprKind, FuncId, FunctionKind, GapKind};
 use semaprax_lang::interp::MAX_FRAMES;
 use semaprax_protocol::{GoalKind, HOLDS_ON_RETURN, Reason};
 use semaprax_prover::{
-    FunctionReport, HintFault, Obstacle, Open, RejectedHint, Reports, Risk, Site, Unseen,
+    FunctionReport, HintFault, Obstacle, Open, RejectedHint, Reports, Risk, Site, Unseen, Verdict,
 };
 
 use super::text::{assignments, listed};
@@ -142,7 +142,7 @@ impl Analysis {
                 "{risk} on some input of the program, though none was found; check what is read before it is used"
             ),
             Obstacle::Imprecise => format!(
-                "{risk}, though no such input was found; it rests on more than is known of a callee or a built-in, so check it in the code or state it in the callee's `ensures`"
+                "{risk}, though no such input was found; it rests on more than is known of a callee, a built-in or the rounding of floats, so check it in the code, or state it in a callee's `ensures`"
             ),
         }
     }
@@ -231,8 +231,14 @@ impl Analysis {
             Some(Risk::Fails(_)) => (&report.safety, "cannot fail"),
             _ => (report.termination.as_ref()?, "ends"),
         };
-        (!verdict.is_proved())
-            .then(|| format!("first prove that `{}` {claim}", self.function(callee).name))
+        let name = &self.function(callee).name;
+        match verdict {
+            Verdict::Proved(_) => None,
+            Verdict::Inconclusive(_) => Some(format!("first prove that `{name}` {claim}")),
+            Verdict::Refuted(_) => Some(format!(
+                "`{name}` has a finding of its own, so first mend that, or keep its input out with a `requires`"
+            )),
+        }
     }
 
     fn ask_for_invariant(&self, risk: &str, report: Option<&FunctionReport>) -> String {
