@@ -35,6 +35,8 @@ struct Grounding {
     instances: FxHashSet<(Term, Term)>,
     sums: Vec<Term>,
     functions: Vec<Term>,
+    /// Those by a constant above 1.
+    quotients: Vec<Term>,
     /// Those with products, but for the lemmas that multiply them out.
     equations: Vec<Term>,
     /// The sums that lemmas brought in. To unfold those too would never end.
@@ -180,6 +182,13 @@ impl Grounding {
                     let alike = terms.eq(a, rest);
                     self.lemmas.push(terms.implies(b, alike));
                 }
+            }
+            Node::Quot([_, divisor]) if terms.as_int(divisor).is_some_and(|it| it > 1) => {
+                for other in self.quotients.iter().take(MOST_PAIRED * MOST_PAIRED) {
+                    self.lemmas.extend(carry(terms, term, *other));
+                    self.lemmas.extend(carry(terms, *other, term));
+                }
+                self.quotients.push(term);
             }
             Node::Eq([side, _]) if !terms.is_bool(side) => {
                 let is_product = |atom: &Term| matches!(terms.node(*atom), Node::Mul(_));
@@ -401,6 +410,23 @@ fn choice_in(terms: &mut Terms, body: Term, variable: Variable) -> Option<(Term,
             _ => None,
         }
     })
+}
+
+/// Of two natural numbers in a row, the quotients differ just where the later is a multiple. Calendars rest on that.
+fn carry(terms: &mut Terms, lower: Term, upper: Term) -> Option<Term> {
+    let (&Node::Quot([before, divisor]), &Node::Quot([after, same])) =
+        (terms.node(lower), terms.node(upper))
+    else {
+        return None;
+    };
+    if divisor != same || !terms.range(before).is_non_negative() || terms.offset(before, 1) != after
+    {
+        return None;
+    }
+    let (remainder, next) = (terms.rem(after, divisor), terms.offset(lower, 1));
+    let is_multiple = terms.is(remainder, 0);
+    let value = terms.ite(is_multiple, next, lower);
+    Some(terms.eq(upper, value))
 }
 
 /// An index of the solver's choosing.

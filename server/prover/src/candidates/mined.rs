@@ -167,6 +167,7 @@ impl Head<'_> {
                 .filter(is_usable),
         );
         if self.tier == Tier::Nonlinear {
+            guesses.extend(self.slacks());
             guesses.extend(self.definitions());
         }
         guesses.extend(self.output());
@@ -256,6 +257,21 @@ impl Head<'_> {
                 ]
             })
             .collect()
+    }
+
+    /// That another number is just what a bound on a call leaves over. The table has no columns for calls.
+    fn slacks(&self) -> Vec<Expr> {
+        let bounds = self.conditions.iter().flat_map(atoms);
+        let bounds =
+            bounds.filter(|it| self.changes(it) && has_op(it, |op| matches!(op, Op::Call(_))));
+        let each = bounds
+            .take(MOST_PAIRED)
+            .flat_map(|it| self.with_reserve(&it));
+        each.filter_map(|it| match it.as_op()? {
+            (_, [low, high]) => Some(low.equals(high)),
+            _ => None,
+        })
+        .collect()
     }
 
     /// What a flag says of the parts of its value, where the whole names what is gone after the pass;

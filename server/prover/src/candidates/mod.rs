@@ -15,6 +15,7 @@ mod polynomial;
 mod powers;
 mod quantified;
 mod results;
+mod stated;
 mod sums;
 mod table;
 
