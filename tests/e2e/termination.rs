@@ -287,3 +287,21 @@ fn only_what_loops_or_recurses_has_the_goal_and_each_verdict_has_a_certificate()
         "{refusal:?}"
     );
 }
+
+#[test]
+fn a_clause_is_vacuous_only_if_no_run_fails_either() {
+    for (step, reason, holds_on_return) in [("0", "vacuous", false), ("1", "replay_budget", true)] {
+        let source = format!(
+            r#"module a;
+@id("f") fn f() -> i64 ensures result < 0 {{
+    let mut i = 0; while i >= 0 {{ i = i + {step}; 0 }} i
+}}"#
+        );
+        let report = check(&with(&source), "report-only", 0);
+        let clause = goal(&report, "f", "postcondition");
+        assert_eq!(
+            (text(&clause["reason"]), &clause["holds_on_return"]),
+            (reason, &json!(holds_on_return))
+        );
+    }
+}

@@ -10,7 +10,7 @@ use semaprax_vcgen::{CallRule, Conclusion, Goal, LoopRule, Outcome, Reasoning, R
 use crate::hints::{Speller, contains, distinct, telling};
 use crate::inputs::{self, is_small, magnitude};
 use crate::report::*;
-use crate::task::{Doubt, Member, Task};
+use crate::task::{Doubt, Member, Task, finishing};
 use crate::{Prover, calls};
 
 struct Judge<'a, 't> {
@@ -269,18 +269,13 @@ impl Judge<'_, '_> {
                 !matches!(outcome, Outcome::ClauseFalse(_)),
             )
         };
+        let never_returns = witness.is_none() && self.is_ruled_out(&finishing(goal));
+        // Where a run may still fail, the goal says something: that it does not.
+        let is_vacuous = never_returns && self.conclusion.holds(procedure, goal);
         let (risk, obstacle) = match open.min_by_key(telling) {
-            _ if self.is_ruled_out(&crate::task::finishing(goal))
-                && witness.is_none()
-                && (matches!(*goal, Goal::Postcondition(index) if self.is_ruled_out(&Outcome::ClauseFails(index)))
-                    || self.conclusion.holds(procedure, goal)) =>
-            {
-                (
-                    None,
-                    Obstacle::Vacuous {
-                        admits_any: !runs.admitted.is_empty(),
-                    },
-                )
+            _ if is_vacuous => {
+                let admits_any = !runs.admitted.is_empty();
+                (None, Obstacle::Vacuous { admits_any })
             }
             Some(outcome) => (self.risk(outcome), self.obstacle(outcome)),
             None if self.task.prover.program.function(self.member.id).kind
@@ -288,12 +283,11 @@ impl Judge<'_, '_> {
             {
                 (None, Obstacle::Generic)
             }
-            None => (
-                Some(Risk::NoRunFinishes),
-                self.obstacle(&crate::task::finishing(goal)),
-            ),
+            None => (Some(Risk::NoRunFinishes), self.obstacle(&finishing(goal))),
         };
-        let holds_on_return = matches!(*goal, Goal::Postcondition(index) if holds_on_return(index) && witness.is_some() && obstacle != Obstacle::Generic);
+        let holds_on_return = matches!(*goal, Goal::Postcondition(index) if holds_on_return(index))
+            && (witness.is_some() || never_returns && !is_vacuous)
+            && obstacle != Obstacle::Generic;
         Verdict::Inconclusive(Box::new(Open {
             risk,
             obstacle,
