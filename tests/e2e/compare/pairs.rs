@@ -8,7 +8,8 @@ use std::path::Path;
 use semaprax_tests::{Run, Sandbox, tools};
 use serde_json::json;
 
-use super::{Repository, changes};
+use super::changes;
+use super::git::Repository;
 
 #[test]
 fn every_pair_is_judged_rightly() {
