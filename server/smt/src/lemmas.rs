@@ -9,6 +9,8 @@ use crate::{Binder, Captured, Node, Range, Sort, Term, Terms, Variable};
 const ROUNDS: usize = 24;
 const UNIT_DEPTH: u32 = 6;
 const MOST_LEMMAS: usize = 3000;
+/// In terms that are built. One instance can take many, as where it reads a table.
+const MOST_WORK: usize = 1_000_000;
 /// Of all the summands that are rewritten. Each write to a sequence has the earlier ones in it.
 const MOST_SUMMED_TERMS: usize = 20_000;
 /// So many sums, or functions, are compared in pairs.
@@ -42,12 +44,16 @@ struct Grounding {
     /// The sums that lemmas brought in. To unfold those too would never end.
     shortened: FxHashSet<Term>,
     summed_terms: usize,
+    last_work: usize,
 }
 
 impl Terms {
     /// A formula that is satisfiable if the given closed one is, whatever a solver takes its binders for.
     pub fn with_lemmas(&mut self, formula: Term) -> Term {
-        let mut grounding = Grounding::default();
+        let mut grounding = Grounding {
+            last_work: self.work + MOST_WORK,
+            ..Grounding::default()
+        };
         grounding.unread.push((formula, 0));
         if self
             .support(&[formula])
@@ -130,7 +136,7 @@ impl Grounding {
             self.indices.note(terms, term, self.generation);
         }
         match *terms.node(term) {
-            _ if self.is_full() => {}
+            _ if self.is_full(terms) => {}
             Node::Binder(Binder::Forall, variable, [low, high, body]) => {
                 if polarity & MAY_BE_NEEDED_TRUE != 0 {
                     self.assumed.push(term);
@@ -234,8 +240,8 @@ impl Grounding {
         }
     }
 
-    fn is_full(&self) -> bool {
-        self.lemmas.len() + self.guarded.len() >= MOST_LEMMAS
+    fn is_full(&self, terms: &Terms) -> bool {
+        self.lemmas.len() + self.guarded.len() >= MOST_LEMMAS || terms.work >= self.last_work
     }
 
     fn describe_sum(
@@ -332,7 +338,7 @@ impl Grounding {
                 continue;
             };
             for (index, generation) in self.indices.matching(terms, variable, body) {
-                if !self.is_full()
+                if !self.is_full(terms)
                     && self.instances.insert((quantifier, index))
                     && let Ok(holds) = terms.substitute(body, variable, index)
                 {

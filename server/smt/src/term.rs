@@ -11,6 +11,8 @@ pub struct Terms {
     identity: u64,
     entries: Vec<Entry>,
     by_node: FxHashMap<Node, Term>,
+    /// How often a term was asked for, whether it was new or not.
+    pub(crate) work: usize,
     pub(crate) symbols: Vec<Symbol>,
     by_key: FxHashMap<(String, usize, Sort), SymbolId>,
 }
@@ -116,6 +118,7 @@ impl Default for Terms {
             identity: STORES.fetch_add(1, Ordering::Relaxed),
             entries: Vec::new(),
             by_node: FxHashMap::default(),
+            work: 0,
             symbols: Vec::new(),
             by_key: FxHashMap::default(),
         }
@@ -272,6 +275,7 @@ impl Terms {
     }
 
     pub(crate) fn intern(&mut self, node: Node, sort: Sort) -> Term {
+        self.work += 1;
         if let Some(&known) = self.by_node.get(&node) {
             return known;
         }
