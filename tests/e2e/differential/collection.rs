@@ -107,7 +107,9 @@ impl Writer {
             ],
         };
         let form = self.pick(forms);
-        self.template(form, depth).replacen('@', old, 1)
+        // What fills a hole may hold the `@` of a hint.
+        self.template(&form.replace('@', "\0"), depth)
+            .replacen('\0', old, 1)
     }
 
     /// The ways to read a `ty` from `@`, which is a `collection`. `#` is a new name.
