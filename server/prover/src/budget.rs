@@ -36,6 +36,7 @@ pub mod share {
     pub const UNROLLING: u64 = 20;
     pub const PROBING: u64 = 6;
     pub const TERMINATION: u64 = 25;
+    pub const WITNESS: u64 = 25;
     /// For what no verdict of the function's own waits on. These come on top of the whole.
     pub const LEMMA: u64 = 10;
     pub const LISTING: u64 = 2;
@@ -74,6 +75,8 @@ pub mod inputs {
 pub const TRANSLATION_SIZE: usize = 500_000;
 /// The same for one that only looks for an input.
 pub const SEARCH_SIZE: usize = 40_000;
+/// Where a proof lacks only a run that finishes, as under a `requires` that validates a whole message.
+pub const WITNESS_SIZE: usize = 160_000;
 /// A loop-free callee of up to this many expressions is cheaper, and exact, by its body.
 pub const LIGHT_CALLEE: u64 = 250;
 /// So many expressions are written out for a callee that may fail, and at most for any.

@@ -27,7 +27,7 @@ impl Strategy for Bounded {
 
     fn run(&self, task: &mut Task<'_>) {
         for member in 0..task.members.len() {
-            seek(task, member, &|task| {
+            seek(task, member, budget::SEARCH_SIZE, &|task| {
                 task.members[member].wanted(Aim::Correctness)
             });
         }
@@ -35,13 +35,18 @@ impl Strategy for Bounded {
 }
 
 /// Goes deeper until no outcome is wanted, or the solver gives up.
-pub fn seek(task: &mut Task<'_>, member: usize, wanted: &dyn Fn(&Task<'_>) -> Vec<Outcome>) {
+pub fn seek(
+    task: &mut Task<'_>,
+    member: usize,
+    size: usize,
+    wanted: &dyn Fn(&Task<'_>) -> Vec<Outcome>,
+) {
     for depth in DEPTHS {
         let mut outcomes = wanted(task);
         if outcomes.is_empty() || task.solver.is_spent() {
             return;
         }
-        let Some(mut vc) = translate(task, member, depth) else {
+        let Some(mut vc) = translate_within(task, member, depth, size) else {
             return;
         };
         while !outcomes.is_empty() {
@@ -72,7 +77,11 @@ pub fn seek(task: &mut Task<'_>, member: usize, wanted: &dyn Fn(&Task<'_>) -> Ve
 
 /// Runs that go on for longer are left out.
 pub fn translate(task: &mut Task<'_>, member: usize, depth: u32) -> Option<Vc> {
-    let size = budget::SEARCH_SIZE * task.effort as usize;
+    translate_within(task, member, depth, budget::SEARCH_SIZE)
+}
+
+fn translate_within(task: &mut Task<'_>, member: usize, depth: u32, size: usize) -> Option<Vc> {
+    let size = size * task.effort as usize;
     task.translate_within(member, &cut_off(task, depth), &Probes::new(), size)
         .ok()
 }

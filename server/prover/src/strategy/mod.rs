@@ -75,7 +75,7 @@ pub const SCHEDULE: &[Stage] = &[
     (&depth::Depth, Extra(share::LEMMA)),
     (&enumerate::Enumerate, Of(0)),
     (&search::Search::Long, Of(0)),
-    (&witness::Witness, Extra(share::PROBING)),
+    (&witness::Witness, Extra(share::WITNESS)),
     (&lemma::Lemma::OfOthers, Extra(share::LEMMA)),
     (&listing::Listing, Extra(share::LISTING)),
     (&moderate::Moderate, Extra(share::FIRST)),
@@ -103,7 +103,7 @@ const MODERATE: &[Stage] = &[
 /// For a run that finishes, and nothing else.
 pub const WITNESS: &[Stage] = &[
     (&sample::Sample, Of(0)),
-    (&witness::Witness, Of(share::PROBING)),
+    (&witness::Witness, Of(share::WITNESS)),
 ];
 
 pub fn run(task: &mut Task<'_>, schedule: &[Stage]) {

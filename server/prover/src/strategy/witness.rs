@@ -6,7 +6,7 @@ use semaprax_vcgen::{Goal, Outcome, Point};
 
 use super::Strategy;
 use super::induction::{Guesses, validate};
-use crate::budget::{FORESEEN_PASSES, inputs, steps};
+use crate::budget::{FORESEEN_PASSES, WITNESS_SIZE, inputs, steps};
 use crate::hints::Evaluator;
 use crate::runs::Purpose;
 use crate::solver::Stakes;
@@ -51,7 +51,7 @@ impl Strategy for Witness {
         }
         for at in 0..task.members.len() {
             if !task.is_loop_free() && task.members[at].runs.sampler.has_choices() {
-                super::bounded::seek(task, at, &|task| wanted(&task.members[at]));
+                super::bounded::seek(task, at, WITNESS_SIZE, &|task| wanted(&task.members[at]));
             }
             let longest = if is_end_in_sight(task, at) {
                 steps::FORESEEN

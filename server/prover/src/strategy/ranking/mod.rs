@@ -54,8 +54,8 @@ impl Strategy for Ranking {
             may_hang(it) && it.traits.cycle.is_none() && is_light(it)
         });
         plan.ignores_overflow = may_overflow_in_loop(task, &plan);
-        // Facts about items and products make each query dear, and a measure seldom needs them.
         let whole = plan.clone();
+        // Facts about items and products make each query dear, and a measure seldom needs them.
         plan.ignores_overflow |= keep_linear(&mut plan);
         let mut whole = Some(whole).filter(|it| it.functions != plan.functions);
         task.ending_plan = Some(plan.clone());
